@@ -17,7 +17,7 @@ from chemosense.methods.gathering import take_block, take_rows
 from chemosense.methods.ranking import best_first
 
 Screen = Callable[[Floats, Floats, Indices], Indices]
-"""From a fold's training features, responses and row numbers, the columns that may be ranked."""
+"""From a fold's training features, responses and rows of X, the columns that may be ranked."""
 
 InnerFolds = Callable[[Floats, Indices | None], Indices]
 """From a fold's training responses and groups, the inner fold of each training row, numbered from zero."""
@@ -128,6 +128,7 @@ class _Procedure:
 
     method: PathEstimator
     X: Floats
+    rows: Indices
     y: Floats
     sizes: Indices
     groups: Indices | None
@@ -140,9 +141,9 @@ class _Procedure:
         y, every_row = self.y[train], np.arange(len(train))
         if _is_constant(y):
             return self.empty_fold(y, test)
-        X, has_gaps = take_rows(self.X, train)
+        X, has_gaps = take_rows(self.X, self.rows[train])
         X = imputed(X) if has_gaps else X
-        columns = None if self.screen is None else self.screen(X, y, train)
+        columns = None if self.screen is None else self.screen(X, y, self.rows[train])
         if columns is not None:
             if not len(columns):
                 return self.empty_fold(y, test)
@@ -155,7 +156,7 @@ class _Procedure:
         groups = None if self.groups is None else self.groups[train]
         model = self.method.fit_path(X_best, y, sizes, groups)
 
-        held_out, has_gaps = take_block(self.X, test, ranking)
+        held_out, has_gaps = take_block(self.X, self.rows[test], ranking)
         if has_gaps:
             held_out = np.where(np.isnan(held_out), X_best.mean(axis=0), held_out)
         inner = model.tuning_scores
@@ -170,7 +171,8 @@ class _Procedure:
     ) -> Floats:
         if not self.ranked and _all_folds_can_fit(y, fold_of):
             return self.criterion(y, self.method.inner_scores(X, y, fold_of, sizes, groups))
-        within = replace(self, X=X, y=y, sizes=sizes, groups=groups, screen=None, inner=None)
+        rows = np.arange(len(y))
+        within = replace(self, X=X, rows=rows, y=y, sizes=sizes, groups=groups, screen=None, inner=None)
         folds = [
             within(train, test) if len(train) else self.empty_fold(y, test)
             for train, test in splits_of(fold_of)
@@ -207,6 +209,7 @@ def evaluate(
     splits: Iterable[Split],
     sizes: ArrayLike,
     *,
+    rows: Indices | None = None,
     groups: ArrayLike | None = None,
     screen: Screen | None = None,
     ranking: Indices | None = None,
@@ -222,6 +225,7 @@ def evaluate(
     y : classes as 0.0 and 1.0, or responses. Only training rows are read, so a test row may hold NaN.
     splits : pairs of training and test rows.
     sizes : the values of N, ascending. Where fewer features are left, all of them are used.
+    rows : for each entry of y, its row of X, so that a subset or a shuffle needs no copy. By default its own.
     groups : replicate groups, kept whole in inner folds.
     screen : narrows the features before they are ranked.
     ranking : columns to use in this order in every fold, in place of screening and ranking; for controls.
@@ -235,6 +239,7 @@ def evaluate(
     procedure = _Procedure(
         method=method,
         X=np.ascontiguousarray(X) if ranking is None else X.take(ranking[: path[-1]], axis=1),
+        rows=np.arange(len(y)) if rows is None else rows,
         y=y,
         sizes=path,
         groups=None if groups is None else codes(groups),
