@@ -23,5 +23,5 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     " Did you mean 'Erlotinib'?"
     """
     spelling = {word.casefold(): word for word in known}
-    nearest = get_close_matches(name.casefold(), spelling, n=1, cutoff=0.5)
+    nearest = get_close_matches(name.casefold(), spelling, n=1, cutoff=0.7)
     return f" Did you mean {spelling[nearest[0]]!r}?" if nearest else ""

@@ -68,13 +68,16 @@ class Panel:
     response_units : str
         For axis labels, such as "−ln IC50 (µM)".
     samples : DataFrame
-        Annotations: `tissue`, `group` (replicates of one line share a group) and any others.
+        Annotations: `tissue`, `group` (replicates of one line share a group), `mutation`, `batch` and
+        any others.
     response_sd : DataFrame, optional
         The SD of each response's replicates, laid out like `response`.
     provenance : tuple of str
         Where the data come from, a sentence for each source.
     notes : tuple of str
         What was converted or left out on the way in, and why.
+    doubts : tuple of str
+        The few of those notes that could change the answer, such as a scale that was assumed.
     """
 
     name: str
@@ -86,6 +89,7 @@ class Panel:
     response_sd: pd.DataFrame | None = None
     provenance: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         tables = {"response": self.response, "response_sd": self.response_sd}

@@ -4,6 +4,21 @@ from collections.abc import Sequence
 
 from chemosense.data.names import line_key
 from chemosense.errors import InputError, did_you_mean
+from chemosense.wording import count, listing
+
+_COMMON_NAMES = {"NSC 749": "azaguanine", "NSC 209835": "cytochalasin D"}
+"""The compounds of the NCI-60 screen that Staunton et al. call by name."""
+_ABBREVIATIONS = {"5-Fluorouracil": "5-FU", "Camptothecin": "CPT"}
+_MOST_LISTED = 20
+
+
+def full_name(drug: str) -> str:
+    """A drug's name in a panel, with its common one if that is another.
+
+    >>> full_name("NSC 749"), full_name("Erlotinib")
+    ('NSC 749 (azaguanine)', 'Erlotinib')
+    """
+    return f"{drug} ({_COMMON_NAMES[drug]})" if drug in _COMMON_NAMES else drug
 
 
 def named_drugs(asked: str | Sequence[str] | None, known: Sequence[str]) -> list[str] | None:
@@ -26,7 +41,7 @@ def named_drugs(asked: str | Sequence[str] | None, known: Sequence[str]) -> list
         if len(matches) > 1:
             raise InputError(f"{parts[0]!r} could be {' or '.join(map(repr, matches))}. Spell it exactly.")
         if not matches and parts[0].strip():
-            raise InputError(f"There is no drug {parts[0].strip()!r} here.{did_you_mean(parts[0], known)}")
+            raise _unknown(parts[0].strip(), known)
         found += matches
         parts = parts[end:]
     return list(dict.fromkeys(found)) or None
@@ -36,4 +51,18 @@ def _matches(name: str, known: Sequence[str]) -> list[str]:
     if name in known:
         return [name]
     keys = {line_key(name), line_key(f"NSC {name}")} if name else set()
-    return [drug for drug in known if line_key(drug) in keys]
+    return [drug for drug in known if not keys.isdisjoint(map(line_key, _names(drug)))]
+
+
+def _names(drug: str) -> list[str]:
+    return [drug, full_name(drug), _COMMON_NAMES.get(drug, drug), _ABBREVIATIONS.get(drug, drug)]
+
+
+def _unknown(name: str, known: Sequence[str]) -> InputError:
+    # One digit turns a compound's number into that of an unrelated compound, so no number is offered.
+    words = [one for drug in known for one in _names(drug) if not one.startswith("NSC ")]
+    hint = did_you_mean(name, words) or (
+        f" These data have {count(len(known), 'drug')}: {listing(map(full_name, known), _MOST_LISTED)}."
+    )
+    rest = " In a notebook, `panel.response.columns` has them all." if hint.endswith("more.") else ""
+    return InputError(f"There is no drug {name!r} here.{hint}{rest}")

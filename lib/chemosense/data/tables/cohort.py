@@ -32,12 +32,15 @@ class Cohort:
         Whether each gene was centred and scaled within the cohort, so that its samples depend on each other.
     notes : tuple of str
         The account of what was read and done.
+    doubts : tuple of str
+        The few of those notes that could change the predictions.
     """
 
     values: pd.DataFrame
     shared: pd.Index
     centred: bool
     notes: tuple[str, ...]
+    doubts: tuple[str, ...]
 
 
 def new_cohort(
@@ -118,8 +121,9 @@ def new_cohort(
         "used to predict it.",
         *note,
     )
+    doubts = tuple(note if centred else note[1:])
     values = standardise_on(values, training) if centred else values
-    return Cohort(values.reindex(columns=block.values.columns), shared, centred, notes)
+    return Cohort(values.reindex(columns=block.values.columns), shared, centred, notes, doubts)
 
 
 def _common_names(block: Block, names: pd.Index, symbols: pd.Series | None) -> tuple[pd.Series, list[str]]:

@@ -36,6 +36,7 @@ def own_panel(
     expression_scale: ExpressionScale | None = None,
     response_scale: ResponseScale | None = None,
     sheet: Sheet = None,
+    columns: str | None = None,
 ) -> Panel:
     """Join a user's tables by sample name. Each is a path or a DataFrame; docs/formats.md has the rules.
 
@@ -61,6 +62,8 @@ def own_panel(
         The scales that the files are on. Needed only where the files leave them open.
     sheet : str or mapping, optional
         The sheet to read from a workbook that has several, or one for each table.
+    columns : str, optional
+        Names columns whose headings leave it open, as in "response=GR_AOC, tissue=Site, group=Donor".
 
     Returns
     -------
