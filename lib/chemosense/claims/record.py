@@ -28,6 +28,7 @@ class Entry(BaseModel):
 class Record(BaseModel):
     """Everything that one execution of a notebook reported.
 
+    `doubts` has whatever was assumed in reading a user's tables and could change the answer.
     `not_run` maps each section that lacked a download to the file and the remedy.
     """
 
@@ -36,6 +37,7 @@ class Record(BaseModel):
     seed: int
     n_permutations: int
     answer: str = ""
+    doubts: list[str] = []
     sources: list[str] = []
     not_run: dict[str, str] = {}
     entries: dict[str, Entry] = {}

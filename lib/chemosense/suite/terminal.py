@@ -30,11 +30,12 @@ def scorecard_of(records: Mapping[str, Record | None], not_run: Mapping[str, str
 
 def _block(name: str, record: Record) -> str:
     headlines = scorecard.rows(record, headlines_only=True)
+    doubts = [_wrapped(f"Check: {doubt}") for doubt in record.doubts]
     if not scorecard.counts(record):
-        return "\n".join([name, *map(_wrapped, record.answer.split("\n\n"))])
+        return "\n".join([name, *map(_wrapped, record.answer.split("\n\n")), *doubts])
     table = columns([row | {"claim": shorten(row["claim"], 60, placeholder="…")} for row in headlines])
     absent = [_wrapped(f"Not run: {reason}") for reason in dict.fromkeys(record.not_run.values())]
-    return "\n".join([f"{name}: {scorecard.summary(record)}", indent(table, "  "), *absent])
+    return "\n".join([f"{name}: {scorecard.summary(record)}", indent(table, "  "), *doubts, *absent])
 
 
 def _wrapped(text: str) -> str:
