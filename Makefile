@@ -3,6 +3,7 @@
 
 PYTHON ?= python3
 VENV ?= .venv
+RUNS ?= all
 BIN := $(VENV)/bin
 
 ifneq ($(wildcard ../shared/data),)
@@ -13,7 +14,7 @@ INSTALLED := $(VENV)/chemosense-installed
 
 .PHONY: all data test lint lab full bench pin lock help
 
-all: $(INSTALLED) ## execute every run, write results/ and print the scorecard
+all: $(INSTALLED) ## execute the runs of every paper, write results/ and print the scorecard
 	$(BIN)/chemosense compare -f data/compare-subset.yaml
 	$(BIN)/chemosense run
 
@@ -40,9 +41,9 @@ full: $(INSTALLED) ## every drug and 999 permutations, into results-full/ (hours
 bench: $(INSTALLED) ## time each method beside its peers; ONLY="svm pcr" picks some
 	$(BIN)/python -m benchmarks $(ONLY)
 
-pin: $(INSTALLED) ## execute every run and accept its numbers: pins, committed notebooks, README
-	$(BIN)/chemosense run
-	$(BIN)/python -m chemosense.suite.repin results
+pin: $(INSTALLED) ## execute every run, or RUNS="RUN ...", and accept its numbers: pins, notebooks, README
+	$(BIN)/chemosense run $(RUNS)
+	$(BIN)/python -m chemosense.suite.repin results $(RUNS)
 
 lock: ## choose the locked versions again, with uv
 	uv pip compile -q pyproject.toml --extra test --universal --python-version 3.11 --upgrade --no-header \

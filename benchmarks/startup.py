@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.estimators import simulated
-from chemosense.claims.published import PAPERS
+from chemosense.suite.runs import papers
 
 COMMAND = str(Path(sys.executable).with_name("chemosense"))
 SHAPES = ((30, 2000), (100, 20_000), (1000, 60_000))
@@ -71,7 +71,7 @@ def notebooks() -> Iterator[str]:
                 "response",
                 folder / "ic50.csv",
             )
-            for paper in PAPERS:
+            for paper in papers():
                 seconds, peak = measured(
                     COMMAND, "run", paper, *tables, "-p", "sensitive", "low", "--out", folder
                 )

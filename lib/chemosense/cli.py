@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from chemosense.errors import InputError
+from chemosense.suite.runs import author, listed_runs, papers
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,8 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="chemosense",
-        description="Re-run four papers that predict drug response, on their data or on yours.",
-        epilog="Your own tables: chemosense run mariadason -p expression expr.csv -p response ic50.xlsx"
+        description="Re-run papers that predict drug response, on their data or on yours.",
+        epilog="Your own tables: chemosense run PAPER -p expression expr.csv -p response ic50.xlsx"
         " -p sensitive low --out mine",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -47,13 +48,14 @@ def _parser() -> argparse.ArgumentParser:
         "names",
         nargs="*",
         metavar="RUN or PAPER",
-        help="staunton, ruderfer, mariadason, balko, or a run such as staunton-nci60 (default: all)",
+        help=f"{', '.join(map(author, papers()))}, a run such as {listed_runs()[0].name}, examples or all"
+        " (default: every run but the examples)",
     )
     _add_job_options(run)
     check = add("check", _check, "hold a results folder against the pinned results")
     check.add_argument("folder", nargs="?", type=Path, default=Path("results"), metavar="DIR")
     add("data", _data, "fetch and verify the downloads, and list what is present")
-    _add_job_options(add("compare", _compare, "score all four methods and their baselines on the same folds"))
+    _add_job_options(add("compare", _compare, "score the methods and their baselines on the same folds"))
     copy = add("notebooks", _notebooks, "copy the notebooks out for editing, overwriting nothing")
     copy.add_argument("folder", nargs="?", type=Path, default=Path("lab"), metavar="DIR", help="default: lab")
     return parser

@@ -22,7 +22,7 @@ def chemosense():
 def results(chemosense, tmp_path_factory):
     """Every run, executed once by papermill from a folder outside the checkout."""
     folder = tmp_path_factory.mktemp("suite")
-    finished = chemosense("run", cwd=folder)
+    finished = chemosense("run", "all", cwd=folder)
     assert finished.returncode == 0, finished.stderr
     return folder / "results"
 

@@ -84,5 +84,5 @@ def test_a_notebooks_own_folder_replaces_its_tables_but_never_a_users(tmp_path):
 def test_copying_the_notebooks_out_keeps_edits(chemosense, tmp_path):
     (tmp_path / "balko2006.ipynb").write_text("my edits")
     assert chemosense("notebooks", tmp_path).returncode == 0
-    assert len(list(tmp_path.glob("*.ipynb"))) == 4
+    assert {file.stem for file in tmp_path.glob("*.ipynb")} >= runs.papers().keys()
     assert (tmp_path / "balko2006.ipynb").read_text() == "my edits"

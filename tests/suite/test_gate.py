@@ -6,13 +6,13 @@ from importlib import import_module
 import pandas as pd
 import pytest
 
-from chemosense.claims.published import PAPERS, claims_of
+from chemosense.claims.published import claims_of
 from chemosense.claims.record import MIME_TYPE
 from chemosense.suite import notebooks
 from chemosense.suite.folder import ResultsFolder, RunState
 from chemosense.suite.pins import check, moves, read_pins
 from chemosense.suite.report import write_report
-from chemosense.suite.runs import author, listed_runs
+from chemosense.suite.runs import author, listed_runs, papers
 
 COMMITTED = [run for run in listed_runs() if run.committed]
 RUN = next(run for run in COMMITTED if run.name == "mariadason-gdsc")
@@ -26,7 +26,7 @@ def test_the_committed_notebook_is_current_and_agrees_with_the_pins(run):
     assert list(moves(run, notebook, read_pins(run.name), require_data=True)) == []
 
 
-@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("paper", papers())
 def test_every_claim_has_a_verdict(paper):
     pins = [read_pins(run.name) for run in listed_runs() if run.paper == paper]
     judged = {name: entry for run in pins for name, entry in run.items() if entry.verdict}

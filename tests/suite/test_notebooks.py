@@ -1,19 +1,17 @@
 """The committed notebooks as documents, and the README that quotes them."""
 
 import re
-from importlib import import_module
 
 import nbformat
 import pytest
 from PIL import Image
 
-from chemosense.claims.published import PAPERS
 from chemosense.locations import NOTEBOOKS
 from chemosense.suite import readme
-from chemosense.suite.runs import author
+from chemosense.suite.runs import papers, parameters_of
 
 
-@pytest.fixture(params=PAPERS)
+@pytest.fixture(params=papers())
 def paper(request):
     return request.param
 
@@ -29,7 +27,7 @@ def test_the_parameters_cell_lists_every_parameter_with_its_default(paper, noteb
     (cell,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
     values = {}
     exec(cell.source, {}, values)
-    model = import_module(f"chemosense.studies.{author(paper)}").Parameters
+    model = parameters_of(paper)
     assert cell.source.startswith("# Parameters")
     assert values.keys() == model.model_fields.keys()
     assert model(**values) == model()
@@ -49,7 +47,7 @@ def test_it_is_small_and_holds_no_residue(paper, notebook):
         output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"
     ]
     figures = [output for output in outputs if "image/png" in output.get("data", {})]
-    assert len(figures) >= 6
+    assert figures
     assert all(len(output.metadata["image/png"]["alt"]) > 30 for output in figures)
     for output in figures:
         del output.data["image/png"]

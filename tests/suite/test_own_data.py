@@ -12,6 +12,7 @@ import pytest
 from chemosense.claims.record import record_in
 from chemosense.locations import DATA, NOTEBOOKS
 from chemosense.suite import notebooks
+from chemosense.suite.runs import papers
 
 GUIDE = NOTEBOOKS.parent / "docs" / "own-data.md"
 EXAMPLES = DATA / "examples"
@@ -85,7 +86,7 @@ def test_names_stay_text_everywhere(chemosense, tmp_path):
     assert finished.returncode == 0, finished.stderr
     assert {file.name for file in tmp_path.iterdir()} == {"e.csv", "r.csv", "params.yaml", "out"}
     pages = [page.read_text(encoding="utf-8") for page in (tmp_path / "out").glob("*.html")]
-    assert len(pages) == 5
+    assert len(pages) == 1 + len(papers())
     for page in pages:
         assert "&lt;b id=mark&gt;x" in page
         assert not re.search(r"<b id=\"?mark", page)

@@ -11,6 +11,8 @@ from urllib.parse import unquote
 import pandas as pd
 import pytest
 
+from chemosense.suite.runs import papers
+
 pytestmark = pytest.mark.suite
 
 # Chromium's window cannot be as narrow as a phone, so the report is measured in a frame.
@@ -50,7 +52,7 @@ def test_the_report_is_whole_self_contained_and_fits(results, width, tmp_path):
     found = opened(results / "index.html", width, tmp_path)
     assert found["overflow"] == 0
     assert found["fetched"] == 0
-    assert len(found["pictures"]) == 4
+    assert len(found["pictures"]) == len(papers())
     assert all(pixels > 0 and alt > 30 for pixels, alt in found["pictures"])
     for link in found["links"]:
         assert link in found["anchors"] or (results / unquote(link)).is_file(), link

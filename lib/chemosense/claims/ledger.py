@@ -1,6 +1,8 @@
 """A notebook's ledger: it shows each section, keeps its numbers, and closes with the scorecard."""
 
-from math import isfinite
+import re
+from collections.abc import Iterator
+from math import isfinite, isnan
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +48,8 @@ class Ledger:
         sections = self._sections.values()
         not_run = {s.name: s.reason for s in sections if isinstance(s, Skipped) and s.not_run}
         results = [(s.name, result) for s in sections if isinstance(s, Section) for result in s.results]
+        if self._blank.panel == OWN:
+            results = list(_told([s for s in sections if isinstance(s, Section)]))
         answered = {result.id: (name, result) for name, result in results if result.evidence and self._claims}
         if unknown := answered.keys() - self._claims.keys():
             raise ValueError(f"These results answer no claim: {', '.join(sorted(unknown))}.")
@@ -84,6 +88,26 @@ class Ledger:
             raise ValueError("Two sections gave a table the same name.")
         write_tables(self._out, dict(tables))
         return [f"{self._out.name}/{file}" for file, _ in tables]
+
+
+def _told(sections: list[Section]) -> Iterator[tuple[str, Result]]:
+    """What a user is told about each drug, from the tables of signals and predictions."""
+    holder = {name: section for section in sections for name in section.tables}
+    # An iterative fit gives its accuracies the tolerance of one prediction; its scores move far less.
+    of_predictions = holder["predictions"].results if "predictions" in holder else ()
+    tolerance = max([1e-6, *(result.tolerance for result in of_predictions)])
+    for name in ("signals", "predictions", "new_predictions"):
+        if name not in holder:
+            continue
+        by_drug = holder[name][name].set_index("drug")
+        if name != "signals":
+            by_drug = by_drug.groupby("drug", sort=False).agg(mean_score=("score", "mean"))
+            tolerance = min(tolerance, 1e-3)
+        for drug, row in by_drug.select_dtypes("number").iterrows():
+            stem = f"{name}.{re.sub('[^a-z0-9]', '_', str(drug).lower())}"
+            for column, value in row.items():
+                if not isnan(value):
+                    yield holder[name].name, Result(f"{stem}.{column}", value, tolerance=tolerance)
 
 
 def _entry(section: str, result: Result, claim: Claim | None) -> Entry:

@@ -12,12 +12,7 @@ from chemosense.locations import DATA
 
 Kind = Literal["untestable", "fact", "described", "direction", "null", "estimate"]
 
-PAPERS = {
-    "staunton2001": "Staunton et al. 2001",
-    "ruderfer2009": "Ruderfer et al. 2009",
-    "mariadason2003": "Mariadason et al. 2003",
-    "balko2006": "Balko et al. 2006",
-}
+CLAIMS = DATA / "claims"
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,7 @@ class Claim:
 @cache
 def claims_of(paper: str) -> dict[str, Claim]:
     """A paper's claims by id, in the table's order."""
-    with (DATA / "claims" / f"{paper}.csv").open(encoding="utf-8", newline="") as file:
+    with (CLAIMS / f"{paper}.csv").open(encoding="utf-8", newline="") as file:
         claims = [Claim(**row) for row in csv.DictReader(file)]  # type: ignore[arg-type]
     by_id = {claim.id: claim for claim in claims}
     if len(by_id) < len(claims):
@@ -91,4 +86,5 @@ def claims_of(paper: str) -> dict[str, Claim]:
 def claim(claim_id: str) -> Claim:
     """The claim with this id, whose first word names the paper."""
     author = claim_id.partition(".")[0]
-    return claims_of(next(paper for paper in PAPERS if paper[:-4] == author))[claim_id]
+    (file,) = CLAIMS.glob(f"{author}{'[0-9]' * 4}.csv")
+    return claims_of(file.stem)[claim_id]

@@ -38,6 +38,8 @@ def published_against_ours(table: pd.DataFrame, title: str) -> Picture:
     for k, (paper, rows) in enumerate(groups):
         _draw(grid.flat[k], rows, heights[k // columns])
         grid.flat[k].set_title(str(paper), fontweight="bold")
+    for unused in grid.flat[len(groups) :]:
+        unused.remove()
     legend_below(picture)
     return picture
 

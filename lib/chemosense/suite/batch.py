@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from chemosense.suite import provenance
 from chemosense.suite.execute import Outcome, execute
 from chemosense.suite.folder import ResultsFolder, RunState
 from chemosense.suite.report import REPORT_FILES, write_report
-from chemosense.suite.runs import Run, author, select
+from chemosense.suite.runs import Run, parameters_of, select
 from chemosense.suite.terminal import scorecard_of
 
 
@@ -24,7 +23,7 @@ def run_batch(names: Sequence[str], parameters: Mapping[str, Any], out: Path, wo
     runs = select(names, parameters)
     if "out" in parameters:
         raise InputError("Give the results folder as --out, not as a parameter.")
-    inputs = {run: provenance.input_hashes(_validate(run, parameters)) if parameters else {} for run in runs}
+    inputs = {run: provenance.input_hashes(_validate(run, parameters)) for run in runs}
     folder = ResultsFolder(out)
     folder.check_free([*REPORT_FILES, *(f"{run.name}.{kind}" for run in runs for kind in ("ipynb", "html"))])
 
@@ -59,13 +58,16 @@ def run_batch(names: Sequence[str], parameters: Mapping[str, Any], out: Path, wo
 
 def _validate(run: Run, parameters: Mapping[str, Any]) -> dict[str, Any]:
     """The notebook checks its parameters too; this says what is wrong before any kernel has started."""
-    study = import_module(f"chemosense.studies.{author(run.paper)}")
-    return dict(study.Parameters(**_injected(run, parameters, 1, None)))
+    if not run.notebook.is_file():
+        raise InputError(f"{run.name} is a run of {run.paper}, but there is no {run.notebook}.")
+    if not parameters and not run.parameters:
+        return {}  # Importing a study takes seconds.
+    return dict(parameters_of(run.paper)(**_injected(run, parameters, 1, None)))
 
 
 def _injected(run: Run, parameters: Mapping[str, Any], n_jobs: int, scheduler: str | None) -> dict[str, Any]:
-    ours = {"panel": run.panel, "n_jobs": n_jobs if n_jobs > 1 else None, "scheduler": scheduler}
-    return {name: value for name, value in ours.items() if value is not None} | dict(parameters)
+    ours = {"n_jobs": n_jobs if n_jobs > 1 else None, "scheduler": scheduler}
+    return run.settings() | {name: value for name, value in ours.items() if value} | dict(parameters)
 
 
 def _keep(folder: ResultsFolder, scratch: Path, run: Run, outcome: Outcome, state: RunState) -> str:

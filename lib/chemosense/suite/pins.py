@@ -27,9 +27,16 @@ class Move(NamedTuple):
     now: str
 
 
+def pins_file(run: str) -> Path:
+    """Where a run's pins are, or will be."""
+    return PINS / f"{run}.csv"
+
+
 def read_pins(run: str) -> dict[str, Entry]:
-    """A run's pinned entries, by name."""
-    with (PINS / f"{run}.csv").open(encoding="utf-8", newline="") as file:
+    """A run's pinned entries, by name; none if it has never been pinned."""
+    if not pins_file(run).exists():
+        return {}
+    with pins_file(run).open(encoding="utf-8", newline="") as file:
         return {
             row.pop("name"): Entry.model_validate({k: v for k, v in row.items() if v})
             for row in csv.DictReader(file)
@@ -62,6 +69,9 @@ def moves(
     record = record_in(notebook)
     if record is None:
         yield Move(run.name, "notebook", "a record of results", "none")
+        return
+    if not pins:
+        yield Move(run.name, "pins", f"none: `make pin RUNS={run.name}`", f"{len(record.entries)} numbers")
         return
     for name in {**pins, **record.entries}:
         pinned, now = pins.get(name), record.entries.get(name)

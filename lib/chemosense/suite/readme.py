@@ -3,14 +3,14 @@
 import re
 
 from chemosense.claims import scorecard
-from chemosense.claims.published import PAPERS, claims_of
+from chemosense.claims.published import claims_of
 from chemosense.figures.claims import published_against_ours
 from chemosense.figures.style import Picture
 from chemosense.files import write_whole
 from chemosense.locations import NOTEBOOKS
 from chemosense.suite.pins import read_pins
 from chemosense.suite.report import claims_table, headlines
-from chemosense.suite.runs import listed_runs
+from chemosense.suite.runs import listed_runs, papers
 
 README = NOTEBOOKS.parent / "README.md"
 PICTURE = NOTEBOOKS.parent / "docs" / "headlines.png"
@@ -22,9 +22,11 @@ def table() -> str:
     lines = ["| paper | claim | published | panel | ours (95% interval) | verdict |", "|---" * 6 + "|"]
     for run in listed_runs():
         pins, claims = read_pins(run.name), claims_of(run.paper).values()
-        first = next(claim for claim in claims if claim.headline == "1")
+        first = next((claim for claim in claims if claim.headline == "1" and claim.id in pins), None)
+        if first is None:
+            continue  # An example answers no claim, and a new run has no pins yet.
         row = scorecard.row(first, pins[first.id])
-        paper = f"[{PAPERS[run.paper].replace(' et al.', '')}](notebooks/{run.notebook.name})"
+        paper = f"[{papers()[run.paper].replace(' et al.', '')}](notebooks/{run.notebook.name})"
         panel = f"{run.panel} ({row['evidence']})"
         ours = f"{row['ours']} ({row['95% interval']})" if row["95% interval"] else row["ours"]
         lines.append(

@@ -1,10 +1,10 @@
 """Accept a results folder as the truth: write the pins, the committed notebooks and the README's headlines.
 
-Run as `make pin`, in a checkout.
+Run as `make pin`, or `make pin RUNS="RUN ..."`, in a checkout.
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import nbformat
@@ -14,28 +14,37 @@ from chemosense.errors import InputError
 from chemosense.files import write_whole
 from chemosense.suite import notebooks, readme
 from chemosense.suite.folder import ResultsFolder
-from chemosense.suite.pins import PINS, write_pins
-from chemosense.suite.runs import Run, listed_runs
+from chemosense.suite.pins import pins_file, write_pins
+from chemosense.suite.runs import Run, select
 
 
-def repin(results: Path) -> None:
-    """Write everything that is derived from the results, or nothing if a run is incomplete."""
+def repin(results: Path, names: Sequence[str] = ()) -> list[Run]:
+    """Pin the named runs, or all of them. Nothing is written if one of them is incomplete."""
     folder = ResultsFolder(results)
-    entries = {run: _complete_entries(folder, run) for run in listed_runs()}
+    entries = {run: _complete_entries(folder, run) for run in select(names or ["all"], {})}
     for run in entries:
-        write_pins(PINS / f"{run.name}.csv", entries[run])
+        write_pins(pins_file(run.name), entries[run])
         if run.committed:
             write_whole(run.notebook, _without_injected(results / f"{run.name}.ipynb"))
     readme.update()
+    return list(entries)
 
 
 def _complete_entries(folder: ResultsFolder, run: Run) -> Mapping[str, Entry]:
     state, record = folder.manifest.runs.get(run.name), folder.record(run.name)
+    if state and state.not_run:
+        raise InputError(f"{run.name} was not run, so nothing was pinned. {state.not_run}")
     if state is None or record is None or state.parameters:
-        raise InputError(f"{run.name} has no results with the default parameters, so nothing was pinned.")
-    # The table that only the opt-in panel has is never expected.
-    if absent := [reason for reason in record.not_run.values() if "perlstein" not in reason.lower()]:
-        raise InputError(f"{run.name} is incomplete, so nothing was pinned. {absent[0]}")
+        raise InputError(
+            f"{folder.path} has no results of {run.name} with its own parameters, so nothing was pinned."
+            f" `make pin RUNS={run.name}` makes them."
+        )
+    for section, reason in record.not_run.items():
+        if section not in run.not_run:
+            raise InputError(
+                f"{run.name} is incomplete, so nothing was pinned. Its section {section} was not run:"
+                f" {reason} If it can never run on this panel, name it under not_run in data/runs.csv."
+            )
     executed = notebooks.executed_fingerprint(notebooks.read(folder.path / f"{run.name}.ipynb"))
     if executed != notebooks.code_fingerprint(notebooks.read(run.notebook)):
         raise InputError(
@@ -56,7 +65,7 @@ def _without_injected(executed: Path) -> str:
 
 if __name__ == "__main__":
     try:
-        repin(Path(sys.argv[1]))
+        pinned = repin(Path(sys.argv[1]), sys.argv[2:])
     except InputError as error:
         sys.exit(str(error))
-    print("Pinned. Read `git diff data/pins` before you commit.")
+    print(f"Pinned {', '.join(run.name for run in pinned)}. Read `git diff data/pins` before you commit.")

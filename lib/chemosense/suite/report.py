@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from chemosense.claims import scorecard
-from chemosense.claims.published import PAPERS, claims_of
+from chemosense.claims.published import claims_of
 from chemosense.claims.record import Entry, Record
 from chemosense.claims.verdicts import verdict
 from chemosense.data.downloads import registry
@@ -15,8 +15,8 @@ from chemosense.files import write_csv, write_whole
 from chemosense.suite import provenance
 from chemosense.suite.folder import Manifest, ResultsFolder
 from chemosense.suite.pages import render
-from chemosense.suite.pins import PINS, read_pins
-from chemosense.suite.runs import listed_runs
+from chemosense.suite.pins import read_pins
+from chemosense.suite.runs import listed_runs, papers
 
 REPORT_FILES = ("index.html", "claims.csv")
 COLUMNS = ["claim", "run", "published", "ours", "low", "high", "evidence", "verdict"]
@@ -47,20 +47,21 @@ def write_report(folder: ResultsFolder) -> None:
 def _judged(run: str, paper: str, record: Record | None) -> tuple[str, dict[str, Entry]]:
     if record:
         return paper, dict(record.judged())
-    pinned = read_pins(run) if (PINS / f"{run}.csv").exists() else claims_of(paper)
+    pinned = read_pins(run) or claims_of(paper)
     claims = [claim for claim in claims_of(paper).values() if claim.id in pinned]
     return paper, {claim.id: Entry(section=claim.section, verdict=verdict(claim, None)) for claim in claims}
 
 
 def claims_table(runs: Mapping[str, tuple[str, Mapping[str, Entry]]]) -> pd.DataFrame:
     """One row for each claim of each run, from a run's name, its paper and its entries."""
+    citations = papers()
     rows = [
         {
             "claim": name,
             "run": run,
             "published": claim.value,
             **entry.model_dump(include={"ours", "low", "high", "chance", "evidence", "verdict"}),
-            "paper": PAPERS[paper],
+            "paper": citations[paper],
             "panel": run.partition("-")[2],
             "statement": claim.statement,
             "headline": int(claim.headline or 0),
@@ -82,7 +83,7 @@ def headlines(claims: pd.DataFrame) -> pd.DataFrame:
 def _papers(
     manifest: Manifest, records: Mapping[str, Record | None], claims: pd.DataFrame
 ) -> Iterator[dict[str, Any]]:
-    for paper, title in PAPERS.items():
+    for paper, title in papers().items():
         runs = [
             _run(name, manifest, record)
             for name, record in records.items()

@@ -1,33 +1,57 @@
-"""The list of runs, and which of them a command line asks for."""
+"""The runs and papers of `data/runs.csv`, and which of them a command line asks for."""
 
 import csv
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from chemosense.claims.published import PAPERS
 from chemosense.errors import InputError, did_you_mean
 from chemosense.locations import DATA, NOTEBOOKS
+
+RUNS = DATA / "runs.csv"
 
 
 @dataclass(frozen=True)
 class Run:
-    """One notebook on one panel, or on a user's tables if `panel` is None.
+    """One notebook on one panel, or on a user's tables if `panel` is None: a row of `data/runs.csv`.
 
-    The output of a `committed` run is the notebook in the repository.
+    Attributes
+    ----------
+    paper : the first author and the year, such as `balko2006`, which name the notebook and the claims.
+    panel : `own` for an example, whose `parameters` name its tables.
+    citation : the paper as the report and the README name it.
+    committed : whether its output is the notebook in the repository.
+    not_run : the sections that cannot be run on this panel, whatever has been downloaded.
+    parameters : `name=value` for each, with spaces between; a file is named from `data/`.
     """
 
     name: str
     paper: str
     panel: str | None
+    citation: str = ""
     committed: bool = False
+    not_run: tuple[str, ...] = ()
     about: str = ""
+    parameters: str = ""
 
     @property
     def notebook(self) -> Path:
         """The notebook that it executes."""
         return NOTEBOOKS / f"{self.paper}.ipynb"
+
+    @property
+    def is_example(self) -> bool:
+        """Whether it pins what a user is told about their own tables, and not a paper's claims."""
+        return self.panel == "own"
+
+    def settings(self) -> dict[str, str]:
+        """The notebook's parameters that the row sets, with each file as a full path."""
+        pairs = [setting.partition("=") for setting in shlex.split(self.parameters)]
+        named = {name: str(DATA / value) if (DATA / value).is_file() else value for name, _, value in pairs}
+        return ({"panel": self.panel} if self.panel else {}) | named
 
 
 def author(paper: str) -> str:
@@ -35,17 +59,37 @@ def author(paper: str) -> str:
     return paper[:-4]
 
 
+def parameters_of(paper: str) -> Any:
+    """The class `Parameters` that a paper's study exports."""
+    return import_module(f"chemosense.studies.{author(paper)}").Parameters
+
+
 def listed_runs() -> list[Run]:
-    """The runs that `make` executes and the pins cover."""
-    with (DATA / "runs.csv").open(encoding="utf-8", newline="") as file:
-        return [
-            Run(r["run"], r["paper"], r["panel"], r["committed"] == "yes", r["about"])
-            for r in csv.DictReader(file)
-        ]
+    """The runs that the pins cover. A row may leave out its last columns."""
+    with RUNS.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, restval=""))
+    return [
+        Run(
+            name=row["run"],
+            paper=row["paper"],
+            panel=row["panel"],
+            citation=row["citation"],
+            committed=row["committed"] == "yes",
+            not_run=tuple(row["not_run"].split()),
+            about=row["about"],
+            parameters=row["parameters"],
+        )
+        for row in rows
+    ]
+
+
+def papers() -> dict[str, str]:
+    """Each paper's citation, in the order of the runs."""
+    return {run.paper: run.citation or run.paper for run in listed_runs()}
 
 
 def select(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Run]:
-    """The runs for these names of runs or papers; all of them if there are no names.
+    """The runs that these names stand for. Only `examples`, `all` and its own name select an example.
 
     Own tables, or a `panel` among the parameters, give one run for each paper instead.
 
@@ -55,16 +99,18 @@ def select(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Run]:
     ['balko2006']
     """
     listed = listed_runs()
-    known: dict[str, list[Run]] = {run.name: [run] for run in listed}
-    for paper in PAPERS:
-        known[paper] = known[author(paper)] = [run for run in listed if run.paper == paper]
+    on_panels = [run for run in listed if not run.is_example]
+    known = {"all": listed, "examples": [run for run in listed if run.is_example]}
+    for paper in papers():
+        known[paper] = known[author(paper)] = [run for run in on_panels if run.paper == paper]
+    known |= {run.name: [run] for run in listed}
     for name in names:
-        if name.lower() not in known:
+        if not known.get(name.lower()):
             raise InputError(
-                f"There is no run or paper {name!r}.{did_you_mean(name, known)}"
+                f"There is no run or paper {name!r}.{did_you_mean(name, filter(known.get, known))}"
                 f" The runs are {', '.join(run.name for run in listed)}."
             )
-    runs = [run for name in names for run in known[name.lower()]] or listed
+    runs = [run for name in names for run in known[name.lower()]] or on_panels
 
     if parameters.get("response") is not None:
         runs = [Run(run.paper, run.paper, None) for run in runs]
