@@ -8,12 +8,16 @@ if TYPE_CHECKING:
     from chemosense.evaluation.cross_validation import cross_val_path
     from chemosense.methods.dlda import DiagonalLDA
     from chemosense.methods.pcr import ScreenedPCR
+    from chemosense.methods.ridge import GeneRidge
     from chemosense.methods.sam import sam
+    from chemosense.methods.signature import FixedSignature
     from chemosense.methods.svm import RankedSVC
     from chemosense.methods.voting import WeightedVoting
 
 __all__ = [
     "DiagonalLDA",
+    "FixedSignature",
+    "GeneRidge",
     "RankedSVC",
     "ScreenedPCR",
     "WeightedVoting",
@@ -25,6 +29,8 @@ __all__ = [
 # Imported on first use, so that the command line starts without NumPy, pandas or Numba.
 _MODULES = {
     "DiagonalLDA": "methods.dlda",
+    "FixedSignature": "methods.signature",
+    "GeneRidge": "methods.ridge",
     "RankedSVC": "methods.svm",
     "ScreenedPCR": "methods.pcr",
     "WeightedVoting": "methods.voting",

@@ -10,19 +10,19 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from chemosense import DiagonalLDA, RankedSVC, ScreenedPCR, WeightedVoting, cross_val_path
+from chemosense import DiagonalLDA, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting, cross_val_path
 from chemosense.evaluation.controls import majority_or_mean, random_features, ranked_outside, tissue_alone
 from chemosense.evaluation.folds import group_codes, k_fold, leave_one_out
 from chemosense.evaluation.metrics import accuracy, correlation
 from chemosense.evaluation.paths import evaluate
 
-METHODS = [WeightedVoting(), RankedSVC(), ScreenedPCR(n_components=3), DiagonalLDA()]
+METHODS = [WeightedVoting(), RankedSVC(), ScreenedPCR(n_components=3), DiagonalLDA(), GeneRidge()]
 each_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: type(method).__name__)
 
 
 def simulated(method, seed=0, n=24, p=60, effect=1.0):
     rng = np.random.default_rng(seed)
-    y = rng.normal(size=n) if isinstance(method, ScreenedPCR) else rng.permutation(n) % 2.0
+    y = rng.permutation(n) % 2.0 if method.classifies else rng.normal(size=n)
     X = rng.normal(size=(n, p))
     X[:, :5] += effect * y[:, None]
     return X, y
@@ -85,7 +85,7 @@ def test_a_held_out_response_never_changes_its_prediction(method, seed):
 
 @each_method
 def test_noise_is_at_chance_unless_the_ranking_leaks(method):
-    metric, chance = (correlation, 0) if isinstance(method, ScreenedPCR) else (accuracy, 0.5)
+    metric, chance = (accuracy, 0.5) if method.classifies else (correlation, 0)
     honest, leaky = [], []
     for seed in range(25):
         X, y = simulated(method, seed, n=30, p=400, effect=0)
@@ -94,6 +94,15 @@ def test_noise_is_at_chance_unless_the_ranking_leaks(method):
         leaky.append(ranked_outside(method, X, y, splits, [20]).score(metric)[0])
     assert np.mean(honest) < chance + 3 * np.std(honest) / 5
     assert np.mean(leaky) > chance + 0.3
+
+
+@each_method
+def test_a_split_with_no_test_rows_gives_the_final_model(method):
+    X, y = simulated(method)
+    (final,) = evaluate(method, X, y, [(np.arange(20), np.arange(0))], [3, 9], inner=one_out).folds
+    (usual,) = evaluate(method, X, y, [(np.arange(20), np.arange(20, 24))], [3, 9]).folds
+    assert final.scores.shape == (0, 2)
+    np.testing.assert_allclose(final.model.scores(np.ascontiguousarray(X[20:, final.ranking])), usual.scores)
 
 
 def test_groups_reach_the_tuning_inside_inner_folds():

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from chemosense.arrays import Floats, Indices, Mask
 from chemosense.evaluation.folds import Split, codes, splits_of
 from chemosense.evaluation.metrics import accuracy, best_position, negative_squared_error
-from chemosense.methods.base import PathClassifier, PathEstimator, PathModel
+from chemosense.methods.adapter import Adapter
+from chemosense.methods.base import PathEstimator, PathModel
 from chemosense.methods.gathering import take_block, take_rows
 from chemosense.methods.ranking import best_first
 
@@ -33,7 +34,7 @@ class Fold:
     ----------
     test : the held-out rows.
     scores : test rows × sizes; a predicted response, or a margin that is positive for class 1.
-    ranking : the columns that were fitted, best first.
+    ranking : the columns that were fitted, best first; for an adapted estimator, those that it used.
     inner : for each size, a score from the training rows alone; higher is better.
     model : the fit, or None if the screen kept nothing or the training responses were all alike.
     """
@@ -141,6 +142,8 @@ class _Procedure:
         y, every_row = self.y[train], np.arange(len(train))
         if _is_constant(y):
             return self.empty_fold(y, test)
+        if isinstance(self.method, Adapter):
+            return self.adapted_fold(self.method, train, test)
         X, has_gaps = take_rows(self.X, self.rows[train])
         X = imputed(X) if has_gaps else X
         columns = None if self.screen is None else self.screen(X, y, self.rows[train])
@@ -156,15 +159,32 @@ class _Procedure:
         groups = None if self.groups is None else self.groups[train]
         model = self.method.fit_path(X_best, y, sizes, groups)
 
-        held_out, has_gaps = take_block(self.X, self.rows[test], ranking)
-        if has_gaps:
-            held_out = np.where(np.isnan(held_out), X_best.mean(axis=0), held_out)
+        scores = np.empty((0, len(sizes)))
+        if len(test):
+            held_out, has_gaps = take_block(self.X, self.rows[test], ranking)
+            if has_gaps:
+                held_out = np.where(np.isnan(held_out), X_best.mean(axis=0), held_out)
+            scores = model.scores(held_out)
         inner = model.tuning_scores
         if self.inner is not None:
             inner = self.inner_criterion(
                 X_best if self.ranked else X, y, groups, self.inner(y, groups), sizes
             )
-        return Fold(test, model.scores(held_out), ranking, inner, model)
+        return Fold(test, scores, ranking, inner, model)
+
+    def adapted_fold(self, method: Adapter, train: Indices, test: Indices) -> Fold:
+        """The estimator meets the columns in their order and with their gaps, as in scikit-learn."""
+        y, rows, columns = self.y[train], self.rows[train], np.arange(self.X.shape[1])
+        if self.screen is not None:
+            columns = np.sort(self.screen(imputed(self.X[rows]), y, rows))
+            if not len(columns):
+                return self.empty_fold(y, test)
+            method = method.on_columns(columns)
+        groups = None if self.groups is None else self.groups[train]
+        model = method.fit_path(take_block(self.X, rows, columns)[0], y, self.sizes, groups)
+        ranking = columns[model.columns]
+        held_out = self.X[np.ix_(self.rows[test] if len(test) else [], ranking)]
+        return Fold(test, model.scores(held_out), ranking, model=model)
 
     def inner_criterion(
         self, X: Floats, y: Floats, groups: Indices | None, fold_of: Indices, sizes: Indices
@@ -177,10 +197,10 @@ class _Procedure:
             within(train, test) if len(train) else self.empty_fold(y, test)
             for train, test in splits_of(fold_of)
         ]
-        return Evaluation(folds, sizes, y, isinstance(self.method, PathClassifier)).score(self.criterion)
+        return Evaluation(folds, sizes, y, self.method.classifies).score(self.criterion)
 
     def empty_fold(self, y: Floats, test: Indices) -> Fold:
-        score = constant_score(y, isinstance(self.method, PathClassifier))
+        score = constant_score(y, self.method.classifies)
         return Fold(test, np.full((len(test), len(self.sizes)), score), np.empty(0, dtype=np.intp))
 
 
@@ -220,10 +240,10 @@ def evaluate(
 
     Parameters
     ----------
-    method : the estimator; its own `n_features` is not used.
+    method : one of our estimators, whose own `n_features` is not used, or any other by `as_path_method`.
     X : samples × features. NaN is replaced by the feature's mean over the training rows.
     y : classes as 0.0 and 1.0, or responses. Only training rows are read, so a test row may hold NaN.
-    splits : pairs of training and test rows.
+    splits : pairs of training and test rows. With no test rows, a split gives only its model.
     sizes : the values of N, ascending. Where fewer features are left, all of them are used.
     rows : for each entry of y, its row of X, so that a subset or a shuffle needs no copy. By default its own.
     groups : replicate groups, kept whole in inner folds.
@@ -235,7 +255,11 @@ def evaluate(
     """
     X, y = np.asarray(X, dtype=np.float64), np.asarray(y, dtype=np.float64)
     path = np.asarray(sizes, dtype=np.intp)
-    classifies = isinstance(method, PathClassifier)
+    classifies = method.classifies
+    if isinstance(method, Adapter):
+        if inner is not None:
+            raise ValueError("An adapted estimator has one size, so inner folds have nothing to choose.")
+        method = method if ranking is None else method.on_columns(ranking[: path[-1]], selecting=False)
     procedure = _Procedure(
         method=method,
         X=np.ascontiguousarray(X) if ranking is None else X.take(ranking[: path[-1]], axis=1),

@@ -35,6 +35,7 @@ class PathEstimator(BaseEstimator, ABC):
     """
 
     n_features: int | None
+    classifies = False
 
     @abstractmethod
     def merit(self, X: Floats, y: Floats) -> Floats:
@@ -97,6 +98,8 @@ def two_classes(y: ArrayLike) -> tuple[NDArray[Any], Floats]:
 
 class PathClassifier(ClassifierMixin, PathEstimator):
     """A PathEstimator for two classes. A margin of exactly zero goes to the smaller label."""
+
+    classifies = True
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Rank the features of X (samples × features) and fit on the best `n_features`."""

@@ -1,11 +1,17 @@
 """Ridge regression on every feature, from a Gram matrix that responses on the same samples can share."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from chemosense.arrays import Floats
+from chemosense.arrays import Floats, Indices
+from chemosense.methods.base import PathRegressor
+from chemosense.methods.correlation import pearson
 from chemosense.methods.ranking import best_first
+from chemosense.methods.standardising import Standardiser
 
 PENALTIES = np.logspace(2, -3, 21)
 """In units of a training sample's mean squared distance from the centre. Ties go to the heavier penalty."""
@@ -14,10 +20,81 @@ _BLOCK = 1024
 
 
 class RidgeFit(NamedTuple):
-    """Predictions for new samples, and the penalty that gave them, as scikit-learn's `alpha`."""
+    """A weight for each training sample, the intercept, and the penalty, as scikit-learn's `alpha`."""
 
-    predicted: Floats
+    dual: Floats
+    intercept: float
     penalty: float
+
+    def predict(self, products: Floats) -> Floats:
+        """From the inner products of new × training samples."""
+        return products @ self.dual + self.intercept
+
+
+@dataclass(frozen=True)
+class RidgePath:
+    """One linear model for each N: `coefficients` is sizes × ranked features, per unit as given."""
+
+    centre: Floats
+    coefficients: Floats
+    mean_response: float
+    penalties: Floats
+    tuning_scores: None = None
+
+    def scores(self, X: Floats) -> Floats:
+        """Samples × sizes: the predicted response."""
+        return (X[:, : len(self.centre)] - self.centre) @ self.coefficients.T + self.mean_response
+
+
+class GeneRidge(PathRegressor):
+    """Ridge regression on z-scored genes, with the best of 21 penalties by leave-one-out.
+
+    Parameters
+    ----------
+    n_features : int or None, default None
+        None uses every gene; a number keeps that many, by the size of Pearson's r.
+
+    Attributes
+    ----------
+    coef_ : array of shape (features,)
+        The change in response for one unit of each gene as it was given, in the order of the columns.
+    intercept_ : float
+    alpha_ : float
+        The penalty, as scikit-learn's `Ridge` would take it on the z-scored genes.
+
+    Examples
+    --------
+    >>> x = np.arange(6.0)[:, None]
+    >>> GeneRidge().fit(x, 2 * x[:, 0] + 1).coef_.round(2)
+    array([2.])
+    """
+
+    def __init__(self, n_features: int | None = None) -> None:
+        self.n_features = n_features
+
+    def merit(self, X: Floats, y: Floats) -> Floats:
+        """The size of each feature's correlation with the response."""
+        return np.abs(pearson(X, y))
+
+    def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> RidgePath:
+        """Fit on the first N columns of X for each N in `sizes`. The penalty ignores groups."""
+        standardiser = Standardiser.of(X[:, : sizes[-1]])
+        Z, gram = standardiser(X[:, : sizes[-1]]), np.zeros((len(y), len(y)))
+        coefficients, penalties = np.zeros((len(sizes), sizes[-1])), np.empty(len(sizes))
+        for k, (start, stop) in enumerate(pairwise([0, *sizes])):
+            gram += Z[:, start:stop] @ Z[:, start:stop].T
+            dual, _, penalties[k] = ridge(gram, y)
+            coefficients[k, :stop] = dual @ Z[:, :stop]
+        return RidgePath(standardiser.centre, coefficients * standardiser.weights, float(y.mean()), penalties)
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit on X, which is samples × genes."""
+        model = cast(RidgePath, super().fit(X, y).model_)
+        self.coef_ = np.zeros(self.n_features_in_)
+        self.coef_[self.ranking_] = model.coefficients[0]
+        self.intercept_ = float(model.mean_response - model.centre @ model.coefficients[0])
+        self.alpha_ = float(model.penalties[0])
+        return self
 
 
 def standardised_gram(training: Floats, new: Floats) -> Floats:
@@ -25,41 +102,20 @@ def standardised_gram(training: Floats, new: Floats) -> Floats:
 
     A missing value counts as its feature's training mean, and a feature that is constant there is ignored.
     """
-    n = len(training)
-    gram = np.zeros((n + len(new), n + len(new)))
+    gram = np.zeros((len(training) + len(new),) * 2)
     for start in range(0, training.shape[1], _BLOCK):
         block = np.concatenate([part[:, start : start + _BLOCK] for part in (training, new)])
-        # Measured from its lowest value, a constant feature is exactly zero and an offset costs no digits.
-        block -= np.fmin.reduce(block[:n], axis=0)
-        missing = np.isnan(block)
-        block[missing] = 0.0
-        block -= block[:n].sum(axis=0) / np.maximum(n - missing[:n].sum(axis=0), 1)
-        block[missing] = 0.0
-        deviation = np.sqrt(np.einsum("ij,ij->j", block[:n], block[:n]) / n)
-        block *= np.divide(1.0, deviation, out=np.zeros(len(deviation)), where=deviation > 0)
+        block = Standardiser.of(block[: len(training)])(block)
         gram += block @ block.T
     return gram
 
 
-def ridge(gram: Floats, y: Floats, products: Floats) -> RidgeFit:
-    """Fit with an intercept and the penalty that has the least leave-one-out squared error, and predict.
-
-    Parameters
-    ----------
-    gram : training × training samples, their inner products.
-    y : the training responses.
-    products : new × training samples, their inner products.
-
-    Examples
-    --------
-    >>> x = np.arange(6.0)[:, None]
-    >>> ridge(x @ x.T, 2 * x[:, 0] + 1, np.array([[10.0]]) @ x.T).predicted.round(1)
-    array([21.])
-    """
+def ridge(gram: Floats, y: Floats) -> RidgeFit:
+    """Fit on the training samples' inner products, with the penalty of least leave-one-out squared error."""
     n, means = len(y), gram.mean(axis=0)
     values, vectors = np.linalg.eigh(gram - means - means[:, None] + means.mean())
     if not values.sum() > 1e-12 * np.trace(gram):
-        return RidgeFit(np.full(len(products), y.mean()), np.inf)
+        return RidgeFit(np.zeros(n), y.mean(), np.inf)
     penalties = PENALTIES * values.mean()
     inverses = 1 / (values[:, None] + penalties)
     duals = vectors @ (inverses * ((y - y.mean()) @ vectors)[:, None])
@@ -67,4 +123,4 @@ def ridge(gram: Floats, y: Floats, products: Floats) -> RidgeFit:
     errors = ((duals / (vectors**2 @ inverses - 1 / (n * penalties))) ** 2).mean(axis=0)
     best = best_first(errors.max() - errors, 1)[0]
     dual = duals[:, best] - duals[:, best].mean()
-    return RidgeFit((products - means) @ dual + y.mean(), float(penalties[best]))
+    return RidgeFit(dual, y.mean() - means @ dual, float(penalties[best]))

@@ -78,7 +78,8 @@ def fit(contest: Contest, unit: Unit) -> Fits:
             products = standardised_gram(X[training], X[unit.held_out])[:, : len(known)]
         else:
             products = gram[np.ix_(np.r_[known, len(unit.training) : len(gram)], known)]
-        results[RIDGE] = ridge(products[: len(known)], y[training], products[len(known) :])[0], X.shape[1]
+        model = ridge(products[: len(known)], y[training])
+        results[RIDGE] = model.predict(products[len(known) :]), X.shape[1]
         for m, method in enumerate(methods):
             predicted[d, :, m], n_features[d, m] = results[method]
     return {"predicted": predicted, "n_features": n_features}

@@ -1,0 +1,244 @@
+"""Any scikit-learn estimator as a method that `evaluate` can run: one whose path has a single size."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn import preprocessing
+from sklearn.base import clone, is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+
+from chemosense.arrays import Floats, Indices
+from chemosense.methods.base import PathEstimator
+from chemosense.methods.correlation import pearson
+from chemosense.methods.signature import FixedSignature
+from chemosense.methods.standardising import Standardiser
+
+_GRIDS = ("param_grid", "param_distributions")
+_GENE_BY_GENE = (
+    preprocessing.MaxAbsScaler,
+    preprocessing.MinMaxScaler,
+    preprocessing.PowerTransformer,
+    preprocessing.QuantileTransformer,
+    preprocessing.RobustScaler,
+    preprocessing.StandardScaler,
+)
+
+
+def as_path_method(
+    estimator: Any,
+    y_is_classes: bool,
+    feature_names: Sequence[Hashable] | pd.Index | None = None,
+    labels: ArrayLike | None = None,
+) -> PathEstimator:
+    """The estimator itself if it is one of ours, and otherwise an `Adapter` of it.
+
+    Parameters
+    ----------
+    y_is_classes : whether `evaluate` will be given classes. A regressor then fits 0 and 1, and is cut at 0.5.
+    feature_names : the columns of X. With them, the estimator is given a DataFrame.
+    labels : what the user calls class 0 and class 1, for parameters that name them, such as `class_weight`.
+    """
+    check_is_predictor(estimator)
+    if is_classifier(estimator) and not y_is_classes:
+        raise ValueError(f"{type(estimator).__name__} is a classifier, so y must be two classes.")
+    if isinstance(estimator, PathEstimator):
+        estimator.check_parameters()
+        if estimator.classifies == y_is_classes:
+            return estimator
+    names = None if feature_names is None else pd.Index(feature_names)
+    return Adapter(clone(estimator), y_is_classes, names, np.asarray([0, 1] if labels is None else labels))
+
+
+def check_is_predictor(estimator: Any) -> None:
+    """Raise TypeError for anything but an instance of an estimator that predicts."""
+    if isinstance(estimator, type):
+        raise TypeError(f"The estimator must be an instance: write {estimator.__name__}(), with brackets.")
+    if not all(hasattr(estimator, name) for name in ("get_params", "fit", "predict")):
+        raise TypeError(
+            "The estimator must be a scikit-learn regressor, classifier or Pipeline,"
+            f" not {type(estimator).__name__}."
+        )
+
+
+def is_signature(estimator: Any) -> bool:
+    """Whether the estimator is a FixedSignature, or ends in one."""
+    return isinstance(list(_steps(estimator))[-1][1], FixedSignature)
+
+
+class Adapter(PathEstimator):
+    """Fits a clone of `estimator` on every column that it is given, and leaves any selection to it."""
+
+    n_features = None
+
+    def __init__(self, estimator: Any, classifies: bool, names: pd.Index | None, labels: Any) -> None:
+        self.estimator = estimator
+        self.classifies = classifies
+        self.names = names
+        self.labels = labels
+
+    def merit(self, X: Floats, y: Floats) -> Floats:
+        """The size of each feature's correlation with y, which ranks as the F test does."""
+        return np.abs(pearson(X, y))
+
+    def on_columns(self, columns: Indices, *, selecting: bool = True) -> "Adapter":
+        """The method for a table of these columns alone. Unless `selecting`, it must use them all."""
+        names = None if self.names is None else self.names[columns]
+        estimator = self.estimator if selecting else _unselective(clone(self.estimator), self.names, names)
+        return Adapter(estimator, self.classifies, names, self.labels)
+
+    def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> "Fitted":
+        """Fit once. An estimator that cannot fit with gaps has them filled with the training means."""
+        if len(sizes) != 1:
+            raise ValueError(f"{type(self.estimator).__name__} has one size, not a path of {len(sizes)}.")
+        gaps, means = np.isnan(X), Standardiser.of(X).centre
+        if gaps.any():
+            # No tag says whether a whole Pipeline takes gaps. Any other error recurs below.
+            with suppress(ValueError):
+                fitted = self._fit(X.copy(), y, groups, means)
+                fitted.whole_scores(X)
+                return fitted
+        return self._fit(np.where(gaps, means, X), y, groups, means)
+
+    def _fit(self, X: Floats, y: Floats, groups: Indices | None, means: Floats) -> "Fitted":
+        model = clone(self.estimator)
+        takes_labels = self.classifies and (is_classifier(model) or is_signature(model))
+        by_group = any(hasattr(model, grid) for grid in _GRIDS) and "Group" in type(model.cv).__name__
+        target = self.labels[y.astype(np.intp)] if takes_labels else y
+        model.fit(self.table(X), target, **({"groups": groups} if by_group else {}))
+        return Fitted(self, model, _columns_used(model, X.shape[1]), means, takes_labels)
+
+    def table(self, X: Floats) -> Floats | pd.DataFrame:
+        """X as the estimator expects it."""
+        return X if self.names is None else pd.DataFrame(X, columns=self.names, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """An adapted estimator after its fit.
+
+    Attributes
+    ----------
+    estimator : the fitted clone.
+    columns : those that its predictions depend on, as far as can be told.
+    means : the training mean of every column.
+    """
+
+    method: Adapter
+    estimator: Any
+    columns: Indices
+    means: Floats
+    gives_labels: bool
+    tuning_scores: None = None
+
+    def scores(self, X: Floats) -> Floats:
+        """Samples × 1, from the values of `columns` alone."""
+        whole = np.tile(self.means, (len(X), 1))
+        whole[:, self.columns] = X
+        if (gaps := np.isnan(whole)).any():
+            with suppress(ValueError):
+                return self.whole_scores(whole)[:, None]
+        return self.whole_scores(np.where(gaps, self.means, whole))[:, None]
+
+    def whole_scores(self, X: Floats) -> Floats:
+        """The predicted response, or a margin that is positive just where `predict` gives class 1."""
+        if not len(X):
+            return np.empty(0)
+
+        def ask(what: str) -> Any:  # A step may work in place, so each call gets its own copy.
+            return np.asarray(getattr(self.estimator, what)(self.method.table(X.copy())))
+
+        scores = ask("predict").reshape(len(X))
+        if self.gives_labels:
+            positive = scores == self.method.labels[1]
+            sign = 1 if self.estimator.classes_[1] == self.method.labels[1] else -1
+            if hasattr(self.estimator, "decision_function"):
+                margin = sign * ask("decision_function").reshape(len(X))
+            elif hasattr(self.estimator, "predict_proba"):
+                margin = sign * (ask("predict_proba")[:, 1] - 0.5)
+            else:
+                margin = positive - 0.5
+            # A tie, or a threshold of the estimator's own, can part the two. Then `predict` decides.
+            scores = np.where(positive, np.maximum(margin, 1e-12), np.minimum(margin, 0.0))
+        elif self.method.classifies:
+            scores = scores - 0.5
+        if not np.isfinite(scores := scores.astype(np.float64)).all():
+            raise ValueError(
+                f"{type(self.estimator).__name__} predicted a value that is not a finite number."
+            )
+        return scores
+
+
+def _steps(estimator: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """The steps in the order that data pass through them, each with its prefix for `set_params`."""
+    if any(hasattr(estimator, grid) for grid in _GRIDS):
+        yield from _steps(getattr(estimator, "best_estimator_", estimator.estimator), f"{path}estimator__")
+    elif isinstance(estimator, Pipeline):
+        for name, step in estimator.steps:
+            if step is not None and step != "passthrough":
+                yield from _steps(step, f"{path}{name}__")
+    else:
+        yield path, estimator
+
+
+def _leading_steps(estimator: Any) -> Iterator[tuple[str, Any]]:
+    """The steps up to and including the first that mixes genes."""
+    for path, step in _steps(estimator):
+        yield path, step
+        if not (isinstance(step, (SelectorMixin, *_GENE_BY_GENE)) or _only_fills_gaps(step)):
+            return
+
+
+def _only_fills_gaps(step: Any) -> bool:
+    return isinstance(step, SimpleImputer) and not step.add_indicator
+
+
+def _columns_used(fitted: Any, n_columns: int) -> Indices:
+    used = np.arange(n_columns)
+    for _, step in _leading_steps(fitted):
+        if isinstance(step, SelectorMixin):
+            used = used[step.get_support()]
+        elif isinstance(step, PathEstimator | FixedSignature):
+            used = used[step.ranking_]
+        elif _only_fills_gaps(step):  # It drops a column that has no value.
+            used = used[~pd.isna(step.statistics_)]
+    return used
+
+
+def _unselective(estimator: Any, all_names: pd.Index | None, names: pd.Index | None) -> Any:
+    """The estimator, changed in place so that it chooses no genes, and searches for no number of them."""
+    for path, step in list(_leading_steps(estimator)):
+        if isinstance(step, FixedSignature):
+            weights = step.locate(all_names)[1]
+            key, value = f"{path}weights", pd.Series(np.resize(weights, len(names)), names)  # type: ignore[arg-type]
+        elif isinstance(step, PathEstimator):
+            key, value = f"{path}n_features", None
+        elif isinstance(step, SelectorMixin):
+            # RFE can stand last, where it predicts with the model inside it.
+            is_last = path == list(_steps(estimator))[-1][0]
+            key, value = path.removesuffix("__"), step.estimator if is_last else "passthrough"
+        else:
+            continue
+        if not key:
+            return value
+        estimator.set_params(**{key: value})
+        _drop_from_grids(estimator, key)
+    return estimator
+
+
+def _drop_from_grids(estimator: Any, key: str) -> None:
+    """Stop every search inside the estimator from setting this parameter, or any beneath it."""
+    for name, grids in estimator.get_params().items():
+        if name.endswith(_GRIDS):
+            prefix = name.removesuffix(_GRIDS[0]).removesuffix(_GRIDS[1]) + "estimator__"
+            kept = [
+                {k: values for k, values in grid.items() if not f"{prefix}{k}__".startswith(f"{key}__")}
+                for grid in ([grids] if isinstance(grids, dict) else grids)
+            ]
+            estimator.set_params(**{name: kept})

@@ -1,0 +1,156 @@
+"""A published gene list as a model: its genes and directions are given, and only its scale is fitted."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from chemosense.arrays import Floats, Indices
+from chemosense.methods.standardising import Standardiser
+from chemosense.wording import listing
+
+
+class FixedSignature(BaseEstimator):
+    """Score each sample by a weighted sum of its genes, each z-scored by the training samples.
+
+    For a numeric response, the sum is given the training responses' mean and SD. For two classes, it is cut
+    midway between the class means, and the larger label lies above. No response can turn the sum round, so
+    a signature that runs backwards scores below chance.
+
+    Parameters
+    ----------
+    weights : Series or dict
+        A sign or weight for each gene: positive if high expression goes with a high response, or with the
+        larger label. Genes are found by name among the columns of a DataFrame, in any order or letter case.
+        A missing value counts as its gene's training mean.
+
+    Attributes
+    ----------
+    weights_ : Series
+        The weights of the genes that were found, under the names of their columns.
+    missing_ : list
+        The genes that were not found, and so have no part in the score.
+    classes_ : array of shape (2,)
+        Only if y has two values.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"VIM": [3.0, 2, 1], "CDH1": [1.0, 2, 3], "ACTB": [5.0, 4, 6]})
+    >>> model = FixedSignature({"CDH1": 1, "VIM": -1, "ZEB1": -1}).fit(X, [10, 20, 30])
+    >>> model.predict(X).round(6), model.missing_
+    (array([10., 20., 30.]), ['ZEB1'])
+    """
+
+    classes_: NDArray[Any]
+
+    def __init__(self, weights: pd.Series | Mapping[Hashable, float]) -> None:
+        self.weights = weights
+
+    def locate(self, genes: pd.Index | None) -> tuple[Indices, Floats, list[Hashable]]:
+        """The places of the signature's genes among these, their weights, and the genes that are missing."""
+        weights = _checked(self.weights)
+        places = _places(weights.index, genes)
+        found = places >= 0
+        if not found.any():
+            raise ValueError(
+                f"None of the signature's genes ({listing(weights.index, 3)}) is among the columns of X"
+                f" ({listing([] if genes is None else genes, 3)}). X needs a column for each gene, under the"
+                " same kind of name."
+            )
+        return places[found], weights.to_numpy()[found], weights.index[~found].tolist()
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
+        """Find the genes in X (samples × genes), and put their sum on the scale of y."""
+        self.ranking_, weights, self.missing_ = self.locate(getattr(X, "columns", None))
+        self.weights_ = pd.Series(weights, X.columns[self.ranking_])
+        values, labels = _numbers(X, self.ranking_), column_or_1d(y)
+        check_consistent_length(values, labels)
+        if pd.isna(labels).any():
+            raise ValueError("y has missing values. Leave those samples out.")
+        self.standardiser_ = Standardiser.of(values)
+        total = self.standardiser_(values) @ weights
+        # Weights that cancel leave only rounding error, which must not be scaled up into a prediction.
+        unit = 1 / total.std() if total.std() > 1e-9 * np.abs(weights).max() else 0.0
+
+        if hasattr(self, "classes_"):
+            del self.classes_
+        classes, codes = np.unique(labels, return_inverse=True)
+        response = pd.to_numeric(labels, errors="coerce")
+        if len(classes) == 2:
+            self.classes_, self.scale_ = classes, unit
+            self.intercept_ = -unit * (total[codes == 0].mean() + total[codes == 1].mean()) / 2
+        elif np.isfinite(response).all():
+            self.scale_, self.intercept_ = unit * response.std(), response.mean()
+        else:
+            raise ValueError(f"y must be finite numbers or two classes, not {listing(classes)}.")
+        return self
+
+    def _scores(self, X: pd.DataFrame) -> Floats:
+        check_is_fitted(self)
+        places = _places(self.weights_.index, getattr(X, "columns", None))
+        if (places < 0).any():
+            raise ValueError(
+                f"X lacks {listing(self.weights_.index[places < 0])}, which the signature was fitted with."
+                " Fit it again on the genes that both tables have."
+            )
+        total = self.standardiser_(_numbers(X, places)) @ self.weights_.to_numpy()
+        return self.intercept_ + self.scale_ * total
+
+    @available_if(lambda self: hasattr(self, "classes_") or not hasattr(self, "scale_"))
+    def decision_function(self, X: pd.DataFrame) -> Floats:
+        """The margin of each sample, in training SDs of the sum; positive for `classes_[1]`."""
+        return self._scores(X)
+
+    def predict(self, X: pd.DataFrame) -> NDArray[Any]:
+        """The predicted response or class of each sample."""
+        scores = self._scores(X)
+        return self.classes_[(scores > 0).astype(np.intp)] if hasattr(self, "classes_") else scores
+
+    def score(self, X: pd.DataFrame, y: ArrayLike) -> float:
+        """Accuracy for two classes, and otherwise R², as for any scikit-learn estimator."""
+        return float((accuracy_score if hasattr(self, "classes_") else r2_score)(y, self.predict(X)))
+
+
+def _checked(given: Any) -> pd.Series:
+    """The weights that are not zero."""
+    if not isinstance(given, pd.Series | Mapping):
+        raise ValueError(
+            f"weights must be a Series of signs or weights by gene, not a {type(given).__name__}."
+            " For a list of genes that all go up, use pd.Series(1, index=genes)."
+        )
+    weights = pd.to_numeric(pd.Series(given), errors="coerce").astype(np.float64)
+    if len(unusable := weights.index[~np.isfinite(weights)]):
+        raise ValueError(f"The weight of {listing(unusable)} is not a number. Use 1 for up and -1 for down.")
+    if len(repeated := weights.index[_keys(weights.index).duplicated()]):
+        raise ValueError(
+            f"The signature lists {listing(repeated)} more than once. Give each gene one weight."
+        )
+    if not weights.any():
+        raise ValueError("The signature has no gene with a weight other than zero.")
+    return weights[weights != 0]
+
+
+def _keys(genes: pd.Index) -> pd.Index:
+    return genes.astype(str).str.strip().str.upper()
+
+
+def _places(wanted: pd.Index, genes: pd.Index | None) -> Indices:
+    """The column of each wanted gene, or −1."""
+    if genes is None:
+        raise ValueError("FixedSignature finds its genes by name, so X must be a DataFrame, samples × genes.")
+    keys, wanted = _keys(genes), _keys(wanted)
+    among = np.flatnonzero(keys.isin(wanted))
+    if len(repeated := genes[among][keys[among].duplicated()]):
+        raise ValueError(f"X has more than one column for {listing(repeated)}. Average them, or keep one.")
+    return np.append(among, -1)[keys[among].get_indexer(wanted)]
+
+
+def _numbers(X: pd.DataFrame, places: Indices) -> Floats:
+    return check_array(X.iloc[:, places].to_numpy(np.float64, na_value=np.nan), ensure_all_finite="allow-nan")
