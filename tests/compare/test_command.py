@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from tests.suite.test_report import opened
 
 from chemosense.cli import _parameters, _parser
+from chemosense.data.gdsc import gdsc
 from chemosense.errors import InputError
 from chemosense.evaluation.parallel import Workers
 from chemosense.locations import DATA
@@ -35,9 +37,10 @@ def no_page(monkeypatch):
 
 
 def test_the_page_says_that_it_is_a_subset_and_the_report_links_to_it(out):
-    assert "This is a subset: 1 of 286 drugs and 100 of 970" in (out / "compare/index.html").read_text()
+    n_lines = pd.read_csv(out / "compare/predictions.csv")["sample"].nunique()
+    assert f"subset: 1 of 286 drugs and {n_lines} of 967 lines" in (out / "compare/index.html").read_text()
     assert 'href="compare/index.html"' in (out / "index.html").read_text()
-    assert pd.read_csv(out / "compare/scores.csv")["method"].nunique() == 8
+    assert pd.read_csv(out / "compare/scores.csv")["method"].nunique() == 10
 
 
 def test_the_page_is_self_contained_and_fits_a_phone(out, tmp_path):
@@ -79,6 +82,30 @@ def test_a_users_names_stay_text(tmp_path):
     assert "subset" not in page
     assert set(pd.read_csv(tmp_path / "compare/scores.csv")["drug"]) == {f"'{name}"}
     assert not (tmp_path / "index.html").exists()
+
+
+def test_the_page_describes_only_the_tests_lines_and_drugs_of_its_run(out, tmp_path):
+    run_comparison({"drugs": "Sinularin", "n_lines": "60", "n_detailed_drugs": "0"}, tmp_path, Workers())
+    page, fuller = (re.sub(r"<img.*?>", "", (f / "compare/index.html").read_text()) for f in (tmp_path, out))
+    for words in ("New tissue:", "GDSC1:", "CCLE:", "How many lines", "learning_curves.csv"):
+        assert (words in page, words in fuller) == (False, True), words
+    samples = pd.read_csv(tmp_path / "compare/predictions.csv")["sample"]
+    assert f"<p>{len(samples)} lines from {gdsc().tissue[samples].nunique()} tissues" in page
+    assert "responses to 1 drug\n" in page
+
+
+def test_near_copies_are_named_and_add_nothing(tmp_path, capsys):
+    expression = pd.read_csv(EXAMPLES / "expression.csv", index_col=0).iloc[:, :24]
+    expression = expression.join(expression.set_axis([f"tube{k}" for k in range(24)], axis="columns"))
+    noise = pd.DataFrame({"noise": np.tile(np.random.default_rng(0).normal(size=24), 2)}, expression.columns)
+    own = {"expression": expression, "response": noise, "sensitive": "high", "n_detailed_drugs": 0}
+    run_comparison(own, tmp_path, Workers())
+    assert "CAL-12T ≈ tube0" in " ".join(capsys.readouterr().out.split())
+    assert f"{expression.columns[23]} ≈ tube23" in (tmp_path / "compare/index.html").read_text()
+    run_comparison(own | {"expression": expression.iloc[:, :24]}, tmp_path / "single", Workers())
+    pd.testing.assert_frame_equal(
+        *(pd.read_csv(f / "compare/scores.csv") for f in (tmp_path, tmp_path / "single"))
+    )
 
 
 def test_a_file_that_is_not_ours_stops_it_before_any_work(tmp_path):

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import spearmanr
+from scipy.stats import spearmanr, zscore
 from sklearn.metrics import roc_auc_score
 
+from chemosense import GeneRidge
 from chemosense.data.gdsc import gdsc_response
 from chemosense.errors import InputError
 from chemosense.studies.compare.contestants import Contest, fit
@@ -62,9 +63,9 @@ def test_the_splits(small):
     assert {unit.fold for unit in tissues} == {"Breast", "Skin", "Kidney"}
     assert all(unit.fold not in set(small.tissue.iloc[unit.training]) for unit in tissues)
     curves = [unit for unit in units if unit.test == CURVE]
-    assert {unit.n_lines for unit in curves} == {5, 30}
+    assert {len(unit.training) for unit in curves} == {5, 30}
     for unit in curves:
-        assert ((~np.isnan(unit.responses)).sum(axis=0) == unit.n_lines).all()
+        assert not np.isnan(unit.responses).any()
         np.testing.assert_array_equal(unit.held_out, folds[unit.fold])
 
 
@@ -117,17 +118,46 @@ def test_a_drugs_result_does_not_depend_on_its_company(small, compared, tables):
     pd.testing.assert_frame_equal(alone, tables["predictions"].query("drug == 'Lapatinib'"), check_exact=True)
 
 
-def test_replicates_count_once(small, compared, tables):
+@pytest.mark.parametrize("declared", [True, False])
+def test_replicates_count_once_and_undeclared_ones_are_named(small, compared, tables, declared):
     names = small.samples.index
     twice = small.subset([*names, *names[:40]])
-    chips = pd.Index([f"chip {k}" for k in range(len(twice.samples))])
+    chips = pd.Index([*names, *(f"chip {k}" for k in range(40))])
+    group = {"group": twice.samples.index} if declared else {}
     twice = replace(
         twice,
+        name="own",
         blocks={n: replace(b, values=b.values.set_axis(chips)) for n, b in twice.blocks.items()},
         response=twice.response.set_axis(chips),
-        samples=twice.samples.assign(group=twice.samples.index).set_axis(chips),
+        samples=twice.samples.assign(**group).set_axis(chips),
     )
-    pd.testing.assert_frame_equal(compared(twice, **SETTINGS)["scores"], tables["scores"])
+    expected = tables["scores"].query("test not in ('GDSC1', 'CCLE')")
+    pd.testing.assert_frame_equal(compared(twice, **SETTINGS)["scores"], expected)
+    named = {pair for pair in prepare(twice, Parameters()).copies if pair[1].startswith("chip")}
+    assert named == (set() if declared else set(zip(names, chips[-40:], strict=False)))
+
+
+def test_the_drug_blind_ridge_is_one_model_of_the_training_lines_mean_sensitivity(small, compared):
+    panel = small.subset(small.response.dropna(how="all").index)
+    X, found = (
+        panel.blocks["transcripts"].values,
+        compared(panel, drugs=DRUGS)["predictions"].query("fold == 1"),
+    )
+    first = next(unit for unit in planned(panel)[1] if (unit.test, unit.fold) == (NEW_LINES, "1"))
+    held_out, seen = X.index[first.held_out], panel.response.iloc[first.training]
+    general = seen.apply(zscore, ddof=1, nan_policy="omit").mean(axis=1)
+    expected = pd.Series(GeneRidge().fit(X.loc[seen.index], general).predict(X.loc[held_out]), held_out)
+    assert set(found["drug"]) == set(DRUGS)
+    np.testing.assert_allclose(found["drug-blind ridge"], expected[found["sample"]])
+
+
+def test_cancer_type_alone_is_the_training_mean_of_the_type(small, tables):
+    rows = tables["predictions"].query("drug == 'Lapatinib'")
+    rows = rows.assign(kind=rows["sample"].map(small.samples["cancer_type"]))
+    training, held_out = rows[rows["fold"] != 1], rows[rows["fold"] == 1]
+    means = held_out["kind"].map(training.groupby("kind")["observed"].mean())
+    np.testing.assert_allclose(held_out["cancer type alone"], means.fillna(training["observed"].mean()))
+    assert not np.allclose(held_out["cancer type alone"], held_out["tissue alone"])
 
 
 def test_gaps_two_classes_no_tissue_and_drugs_that_cannot_be_run(small, compared):

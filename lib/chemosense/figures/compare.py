@@ -13,7 +13,13 @@ PAPER_SIZES = {"Balko": 5, "Mariadason": 30, "Staunton": 60, "Ruderfer": 104}
 """The lines or strains that each paper had to learn from."""
 
 _DARK = "#444444"
-_BASELINES = {"random genes": (CHANCE, "-"), "tissue alone": (_DARK, "--"), "the mean": (CHANCE, ":")}
+_BASELINES = {
+    "drug-blind ridge": (_DARK, "-"),
+    "random genes": (CHANCE, "-"),
+    "cancer type alone": (_DARK, "-."),
+    "tissue alone": (_DARK, "--"),
+    "the mean": (CHANCE, ":"),
+}
 
 
 def _colours(names: Sequence[str]) -> dict[str, str]:
@@ -56,7 +62,7 @@ def methods(summary: pd.DataFrame, baseline: str, *, subset: bool = False) -> Pi
     picture, grid = canvas(
         "How well each method ranks lines that it has not seen" + " (a subset of the data)" * subset,
         f"Mean Spearman correlations with 95% intervals, in a panel for each test. On new lines: {scores}.",
-        3.6,
+        4.0,
         ncols=len(panels),
         sharex=True,
         sharey=True,
@@ -89,7 +95,7 @@ def differences(table: pd.DataFrame, references: Sequence[str]) -> Picture:
         for axes, rows in zip(row, panels.values(), strict=True):
             shown = rows[(rows["against"] == against) & ~rows["method"].isin(_BASELINES)]
             _forest(axes, shown, "difference", colours, len(panels))
-        row[0].set_ylabel(f"minus {against}", fontweight="bold")
+        row[0].set_ylabel(f"minus\n{against}", fontweight="bold")
     for axes, title in zip(grid[0], panels, strict=True):
         axes.set_title(title, fontsize=9)
     picture.supxlabel("Difference in mean Spearman correlation, with 95% interval", fontsize=9)

@@ -1,4 +1,4 @@
-"""The eight predictors, fitted and tuned on a unit's training lines, and asked about its held-out ones."""
+"""The predictors, fitted and tuned on a unit's training lines, and asked about its held-out ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,8 +25,10 @@ from chemosense.studies.compare.parameters import Parameters
 from chemosense.studies.compare.plan import Unit
 
 VOTING, SVM, PCR, DLDA = "Staunton voting", "Ruderfer SVM", "Mariadason PCR", "Balko DLDA"
-RIDGE, RANDOM, TISSUE, MEAN = "ridge", "random genes", "tissue alone", "the mean"
+RIDGE, BLIND, RANDOM = "ridge", "drug-blind ridge", "random genes"
+CANCER_TYPE, TISSUE, MEAN = "cancer type alone", "tissue alone", "the mean"
 PAPERS = (VOTING, SVM, PCR, DLDA)
+CONTENDERS = (*PAPERS, RIDGE)
 INNER_FOLDS = 3
 
 Fits = dict[str, Floats]
@@ -35,29 +37,27 @@ Fits = dict[str, Floats]
 
 @dataclass(frozen=True, eq=False)
 class Contest:
-    """What every unit needs, and each worker is sent once. It holds no response."""
+    """What every unit needs, and each worker is sent once. It holds no response.
+
+    `methods` is the order of every array and table; `labels` has the codes of each baseline that is a label.
+    """
 
     X: Floats
-    tissue: Indices | None
+    methods: list[str]
+    labels: dict[str, Indices]
     chain: GeneChain
     n_features: Sequence[int]
     seed: int
 
     @classmethod
     def of(cls, lines: Lines, p: Parameters) -> Self:
-        """The contest on these lines."""
-        return cls(
-            X=np.ascontiguousarray(lines.expression.values, dtype=np.float64),
-            tissue=None if lines.tissue is None else codes(lines.tissue),
-            chain=GeneChain.for_block(lines.expression, seed=p.seed),
-            n_features=p.n_features,
-            seed=p.seed,
-        )
-
-    @property
-    def methods(self) -> list[str]:
-        """The predictors, in the order of every array and table."""
-        return [*PAPERS, RIDGE, RANDOM, *([] if self.tissue is None else [TISSUE]), MEAN]
+        """The contest on these lines. With one drug in all, a model cannot be blind to it."""
+        columns = {CANCER_TYPE: "cancer_type", TISSUE: "tissue"}
+        labels = {name: codes(lines.labels[key]) for name, key in columns.items() if key in lines.labels}
+        X = np.ascontiguousarray(lines.expression.values, dtype=np.float64)
+        methods = [*CONTENDERS, *([BLIND] if lines.response.shape[1] > 1 else []), RANDOM, *labels, MEAN]
+        chain = GeneChain.for_block(lines.expression, seed=p.seed)
+        return cls(X, methods, labels, chain, p.n_features, p.seed)
 
 
 def fit(contest: Contest, unit: Unit) -> Fits:
@@ -65,28 +65,29 @@ def fit(contest: Contest, unit: Unit) -> Fits:
     X, methods = contest.X, contest.methods
     predicted = np.empty((len(unit.drugs), len(unit.held_out), len(methods)))
     n_features = np.empty((len(unit.drugs), len(methods)))
-    gram = None if unit.n_lines else standardised_gram(X[unit.training], X[unit.held_out])
-    for d, drug in enumerate(unit.drugs):
-        y = np.full(len(X), np.nan)
-        y[unit.training] = unit.responses[:, d]
-        known = np.flatnonzero(~np.isnan(unit.responses[:, d]))
-        training = unit.training[known]
+    gram = standardised_gram(X[unit.training], X[unit.held_out])
 
-        evaluations = _evaluations(contest, y, (training, unit.held_out), (drug, unit.fold))
-        results = {method: _at_chosen_size(evaluation) for method, evaluation in evaluations.items()}
-        if gram is None:  # On a learning curve, even the scaling knows only the lines that were kept.
-            products = standardised_gram(X[training], X[unit.held_out])[:, : len(known)]
-        else:
-            products = gram[np.ix_(np.r_[known, len(unit.training) : len(gram)], known)]
-        model = ridge(products[: len(known)], y[training])
-        results[RIDGE] = model.predict(products[len(known) :]), X.shape[1]
+    def by_ridge(y: Floats) -> tuple[Floats, int]:
+        if not len(known := np.flatnonzero(~np.isnan(y))):  # No drug varies among the training lines.
+            return np.zeros(len(unit.held_out)), 0
+        return ridge(gram[np.ix_(known, known)], y[known]).predict(gram[len(y) :, known]), X.shape[1]
+
+    blind = by_ridge(unit.general)
+    for d, (drug, responses) in enumerate(zip(unit.drugs, unit.responses.T, strict=True)):
+        y = np.full(len(X), np.nan)
+        y[unit.training] = responses
+        split = unit.training[~np.isnan(responses)], unit.held_out
+        results = {RIDGE: by_ridge(responses), BLIND: blind}
+        for method, found in _evaluations(contest, y, split, (drug, unit.fold)).items():
+            n_genes = min(found.sizes[found.choices()[0]], len(found.folds[0].ranking))
+            results[method] = found.nested_scores(), n_genes
         for m, method in enumerate(methods):
             predicted[d, :, m], n_features[d, m] = results[method]
     return {"predicted": predicted, "n_features": n_features}
 
 
 def _evaluations(contest: Contest, y: Floats, split: Split, name: tuple[str, str]) -> dict[str, Evaluation]:
-    """All but ridge, on one split. `y` is NaN outside the training rows."""
+    """All but the ridges, on one split. `y` is NaN outside the training rows."""
     X, sizes = contest.X, contest.n_features
     inner = partial(_inner_folds, (contest.seed, *name))
     classes = extremes(y)
@@ -95,17 +96,14 @@ def _evaluations(contest: Contest, y: Floats, split: Split, name: tuple[str, str
     on_extremes = [(np.flatnonzero(~np.isnan(classes)), split[1])]
     classify = partial(evaluate, X=X, y=classes, splits=on_extremes, sizes=sizes, inner=inner, criterion=auc)
     rng = stream(contest.seed, RANDOM, *name)
-    evaluations = {
+    return {
         VOTING: classify(WeightedVoting()),
         SVM: classify(RankedSVC()),
         DLDA: classify(DiagonalLDA(), screen=contest.chain),
         PCR: evaluate(ScreenedPCR(), X, y, [split], sizes, inner=inner),
         RANDOM: random_features(ScreenedPCR(), X, y, [split], sizes, rng, inner=inner),
         MEAN: majority_or_mean(y, [split], classifies=False),
-    }
-    if contest.tissue is not None:
-        evaluations[TISSUE] = tissue_alone(y, contest.tissue, [split], classifies=False)
-    return evaluations
+    } | {method: tissue_alone(y, of, [split], classifies=False) for method, of in contest.labels.items()}
 
 
 def _inner_folds(name: tuple[int, str, str], y: Floats, groups: Any) -> Indices:
@@ -115,8 +113,3 @@ def _inner_folds(name: tuple[int, str, str], y: Floats, groups: Any) -> Indices:
     fold_of = np.empty(len(y), dtype=np.intp)
     fold_of[order] = deal(len(y), INNER_FOLDS, stream(*name, "inner"), strata=strata)
     return fold_of
-
-
-def _at_chosen_size(evaluation: Evaluation) -> tuple[Floats, int]:
-    n_genes = min(evaluation.sizes[evaluation.choices()[0]], len(evaluation.folds[0].ranking))
-    return evaluation.nested_scores(), n_genes

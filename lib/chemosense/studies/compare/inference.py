@@ -6,9 +6,10 @@ before they are squared, which pairs the methods and lets the drugs share their 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from chemosense.arrays import Floats, Indices
@@ -16,15 +17,6 @@ from chemosense.studies.compare.scoring import Score
 
 FEWEST_DRUGS_TO_GENERALISE = 10
 """With fewer, an interval is for the mean of these very drugs, and not for drugs like them."""
-
-
-class Contrast(NamedTuple):
-    """Estimates with their 95% intervals, and two-sided p-values against zero."""
-
-    value: Floats
-    low: Floats
-    high: Floats
-    p: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +65,7 @@ def overlap(n_folds: int) -> float:
     return 1 + n_folds / (n_folds - 1)
 
 
-def mean_over_drugs(drugs: Sequence[Average], weights: Floats) -> Contrast:
+def mean_over_drugs(drugs: Sequence[Average], weights: Floats) -> pd.DataFrame:
     """The mean over drugs of each column of `weights` (methods × contrasts) applied to their scores."""
     values = np.array([drug.value for drug in drugs]) @ weights
     influence = sum(drug.influence for drug in drugs) / len(drugs) @ weights
@@ -84,15 +76,17 @@ def mean_over_drugs(drugs: Sequence[Average], weights: Floats) -> Contrast:
     return _contrast(values.mean(axis=0), np.sqrt(variance), freedom)
 
 
-def each_drug(drugs: Sequence[Average], weights: Floats) -> Contrast:
-    """Like `mean_over_drugs`, but drugs × contrasts."""
+def each_drug(drugs: Sequence[Average], weights: Floats) -> pd.DataFrame:
+    """Like `mean_over_drugs`, but with a row for each contrast of each drug in turn."""
     values = np.array([drug.value for drug in drugs]) @ weights
     errors = np.array([np.linalg.norm(drug.influence @ weights, axis=0) for drug in drugs])
     return _contrast(values, errors, np.array([[drug.freedom] for drug in drugs]))
 
 
-def _contrast(value: Floats, error: Floats, freedom: float | Floats) -> Contrast:
+def _contrast(value: Floats, error: Floats, freedom: float | Floats) -> pd.DataFrame:
+    """Estimates with their 95% intervals, and two-sided p-values against zero."""
     value = np.round(value, 12) + 0.0  # Two methods that rank alike differ by exactly nothing.
     margin = stats.t.ppf(0.975, freedom) * error
     p = 2 * stats.t.sf(np.abs(value) / np.maximum(error, 1e-12), freedom)
-    return Contrast(value, value - margin, value + margin, p)
+    columns = {"value": value, "low": value - margin, "high": value + margin, "p": p}
+    return pd.DataFrame({name: column.ravel() for name, column in columns.items()})

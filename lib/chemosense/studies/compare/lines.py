@@ -11,6 +11,8 @@ from chemosense.data.names import line_key
 from chemosense.data.panel import Block, Panel
 from chemosense.data.tables.scales import log_values
 from chemosense.errors import InputError
+from chemosense.evaluation.copies import with_copies
+from chemosense.evaluation.folds import first_rows
 from chemosense.evaluation.seeds import stream
 from chemosense.studies.classes import FEWEST_IN_A_CLASS, extremes
 from chemosense.studies.compare.parameters import FEWEST_LINES, Parameters
@@ -34,50 +36,64 @@ class Lines:
     Attributes
     ----------
     expression : on a log scale.
-    tissue : None unless there are several.
-    response : lines × the drugs to run.
+    labels : `tissue` and `cancer_type`, each only if the lines have several.
+    drugs : those to run.
+    response : lines × every drug of the panel.
     other_screens : for each, lines × those of the drugs that it tested too.
     left_out : why each of the other drugs that were asked for cannot be run.
-    subset : a sentence that says what part of the panel this is; empty if it is the whole.
+    copies : the names of the near-copies that were averaged into these lines.
+    of_lines : how many lines the whole panel has.
+    is_subset : whether some of the panel's lines or drugs were passed over by choice.
     """
 
     expression: Block
-    tissue: pd.Series | None
+    labels: pd.DataFrame
+    drugs: list[str]
     response: pd.DataFrame
     other_screens: Mapping[str, pd.DataFrame]
     left_out: Mapping[str, str]
-    subset: str
+    copies: Sequence[tuple[str, str]]
+    of_lines: int
+    is_subset: bool
 
 
 def prepare(panel: Panel, p: Parameters) -> Lines:
-    """Average replicates, draw the lines and drugs that were asked for, and find their other screens."""
-    whole = _one_row_a_line(panel)
-    part = whole
-    if p.n_lines:
-        part = whole.subset(drawn(whole.samples.index.tolist(), p.n_lines, p.seed, "lines"))
-    asked = named_drugs(p.drugs, list(panel.response)) or list(panel.response)
-    left_out = {drug: why for drug in asked if (why := _obstacle(part.response[drug]))}
-    drugs = [drug for drug in asked if drug not in left_out]
-    if not drugs:
+    """Average replicates and near-copies, so that a line has one fold and counts once; then draw as asked."""
+    block, samples = panel.blocks["transcripts"], panel.samples.index
+    logs = log_values(block)
+    group, pairs = with_copies(logs, panel.groups)
+    line = (samples if panel.groups is None else pd.Index(panel.groups))[first_rows(group)][group]
+    every_line = line.unique().tolist()
+    kept = drawn(every_line, p.n_lines or len(every_line), p.seed, "lines")
+
+    def by_line(table: pd.DataFrame) -> pd.DataFrame:
+        return table.loc[samples].groupby(line).mean().loc[kept]
+
+    response = by_line(panel.response)
+    if panel.response_scale == "classes":
+        response = response.where(response.isin([0, 1]))
+    asked = named_drugs(p.drugs, list(response)) or list(response)
+    left_out = {drug: why for drug in asked if (why := _obstacle(response[drug]))}
+    usable = [drug for drug in asked if drug not in left_out]
+    if not usable:
         raise InputError(
             f"No drug can be compared. {asked[0]} {left_out[asked[0]]}."
             " Add lines, or choose a drug whose response varies more."
         )
-    chosen = drawn(drugs, p.n_drugs or len(drugs), p.seed, "drugs")
-
-    (n_lines, all_lines), all_drugs = map(len, (part.samples, whole.samples)), panel.response.shape[1]
-    is_subset = n_lines < all_lines or len(asked) < all_drugs or len(chosen) < len(drugs)
-    subset = (
-        f"This is a subset: {len(chosen):,} of {all_drugs:,} drugs and {n_lines:,} of {all_lines:,} lines."
-    )
+    drugs = drawn(usable, p.n_drugs or len(usable), p.seed, "drugs")
+    labels = panel.samples.filter(["tissue", "cancer_type"]).groupby(line).first().loc[kept]
+    present = None if block.present is None else by_line(block.present) >= 0.5
     screens = () if panel.is_own else OTHER_SCREENS
     return Lines(
-        expression=part.blocks["transcripts"],
-        tissue=part.tissue,
-        response=part.response[chosen],
-        other_screens={s: same_drugs(gdsc_response(s), chosen).loc[part.samples.index] for s in screens},
+        expression=replace(block, values=by_line(logs), scale="log", present=present),
+        labels=labels.loc[:, labels.nunique() > 1],
+        drugs=drugs,
+        response=response,
+        other_screens={screen: by_line(same_drugs(gdsc_response(screen), drugs)) for screen in screens},
         left_out=left_out,
-        subset=subset if is_subset else "",
+        copies=[(samples[a], samples[b]) for a, b in pairs if line[a] in kept],
+        of_lines=len(every_line),
+        is_subset=len(kept) < len(every_line) or len(drugs) + len(left_out) < response.shape[1],
     )
 
 
@@ -99,21 +115,6 @@ def same_drugs(screen: pd.DataFrame, drugs: Sequence[str]) -> pd.DataFrame:
         if drug in alike or len(alike) == 1:
             found[drug] = screen[drug if drug in alike else alike[0]]
     return pd.DataFrame(found, index=screen.index)
-
-
-def _one_row_a_line(panel: Panel) -> Panel:
-    """Log expression alone, with replicates averaged, so that a line has one fold and counts once."""
-    block = panel.blocks["transcripts"]
-    block = replace(block, values=log_values(block), scale="log")
-    response, samples, line = panel.response, panel.samples, panel.groups
-    if line is not None:
-        values, response = (table.groupby(line, sort=False).mean() for table in (block.values, response))
-        present = None if block.present is None else block.present.groupby(line, sort=False).mean() >= 0.5
-        block = replace(block, values=values, present=present)
-        samples = samples.drop(columns="group").groupby(line, sort=False).first()
-        if panel.response_scale == "classes":
-            response = response.where(response.isin([0, 1]))
-    return replace(panel, blocks={"transcripts": block}, response=response, samples=samples, response_sd=None)
 
 
 def _obstacle(response: pd.Series) -> str:

@@ -1,7 +1,8 @@
 """Dividing a comparison into units of a few seconds' work: one split of the lines, for a few drugs."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,8 @@ class Unit:
     ----------
     test, fold : which test this is part of, and the fold's number or the held-out tissue.
     training, held_out : rows.
-    responses : training rows × drugs, with NaN for a line that is not to be learnt from.
-    n_lines : on a learning curve, how many responses each drug keeps; otherwise zero.
+    responses : training rows × drugs, with NaN where a line was not tested.
+    general : each training line's mean sensitivity to all the panel's drugs, each z-scored on these lines.
     """
 
     test: str
@@ -38,33 +39,33 @@ class Unit:
     held_out: Indices
     drugs: tuple[str, ...]
     responses: Floats
-    n_lines: int = 0
+    general: Floats
 
 
 def plan(lines: Lines, p: Parameters) -> list[Unit]:
     """Every unit, with the quickest last so that workers finish together."""
+    tissue, response = lines.labels.get("tissue"), lines.response
     # No response has a say in the folds, so they are the same for every drug as well as every method.
-    folds = k_fold(len(lines.response), N_FOLDS, stream(p.seed, "compare", "folds"), strata=lines.tissue)
+    folds = k_fold(len(response), N_FOLDS, stream(p.seed, "compare", "folds"), strata=tissue)
     numbered = {str(k + 1): split for k, split in enumerate(folds)}
-    detailed = lines.response[detailed_drugs(lines.response, p)]
+    # Drugs tested on few lines get no detail, since the least tested one ends the curves.
+    counts = response[lines.drugs].count()
+    detailed = drawn(list(counts.index[counts >= counts.max() * 2 / 3]), p.n_detailed_drugs, p.seed, "detail")
     units = [
-        *_units(NEW_TISSUE, _tissue_splits(lines.tissue), detailed),
-        *_units(NEW_LINES, numbered, lines.response),
+        *_units(NEW_TISSUE, {} if tissue is None else _tissue_splits(tissue), response, detailed),
+        *_units(NEW_LINES, numbered, response, lines.drugs),
     ]
-    whole = list(_units(CURVE, numbered, detailed))
-    fewest = min(((~np.isnan(unit.responses)).sum(axis=0).min() for unit in whole), default=0)
-    return units + [_thinned(unit, n, p.seed) for n in p.curve_lines[::-1] if n < fewest for unit in whole]
+    fewest = min((response[drug].iloc[rows].count() for drug in detailed for rows, _ in folds), default=0)
+    for n, drug in product([n for n in p.curve_lines[::-1] if n < fewest], detailed):
+        for fold, (training, held_out) in numbered.items():
+            tested = training[response[drug].iloc[training].notna()]
+            # A larger number keeps the lines of a smaller.
+            kept = np.sort(stream(p.seed, CURVE, drug, fold).permutation(tested)[:n])
+            units += _units(CURVE, {fold: (kept, held_out)}, response, [drug])
+    return units
 
 
-def detailed_drugs(response: pd.DataFrame, p: Parameters) -> Sequence[str]:
-    """A seeded draw among the drugs tested on most lines, since the least tested one ends the curves."""
-    counts = response.count()
-    return drawn(counts.index[counts >= counts.max() * 2 / 3].tolist(), p.n_detailed_drugs, p.seed, "detail")
-
-
-def _tissue_splits(tissue: pd.Series | None) -> dict[str, Split]:
-    if tissue is None:
-        return {}
+def _tissue_splits(tissue: pd.Series) -> dict[str, Split]:
     large = [name for name, count in tissue.value_counts(sort=False).items() if count >= FEWEST_IN_A_TISSUE]
     # A line of unknown tissue might belong to the one held out, so it is on neither side.
     return {
@@ -73,17 +74,11 @@ def _tissue_splits(tissue: pd.Series | None) -> dict[str, Split]:
     }
 
 
-def _units(test: str, splits: dict[str, Split], response: pd.DataFrame) -> Iterator[Unit]:
+def _units(test: str, splits: dict[str, Split], response: pd.DataFrame, drugs: list[str]) -> Iterator[Unit]:
     for fold, (training, held_out) in splits.items():
-        known = response.iloc[training].dropna(axis="columns", thresh=FEWEST_TO_TRAIN)
+        seen = response.iloc[training]
+        general = ((seen - seen.mean()) / seen.std().where(seen.max() > seen.min())).mean(axis=1).to_numpy()
+        known = seen[drugs].dropna(axis="columns", thresh=FEWEST_TO_TRAIN)
         for start in range(0, known.shape[1], DRUGS_IN_A_UNIT):
             some = known.iloc[:, start : start + DRUGS_IN_A_UNIT]
-            yield Unit(test, fold, training, held_out, tuple(some), np.ascontiguousarray(some, dtype=float))
-
-
-def _thinned(unit: Unit, n_lines: int, seed: int) -> Unit:
-    """The unit with `n_lines` responses of each drug. A larger number keeps those of a smaller."""
-    responses = unit.responses.copy()
-    for drug, y in zip(unit.drugs, responses.T, strict=True):
-        y[stream(seed, CURVE, drug, unit.fold).permutation(np.flatnonzero(~np.isnan(y)))[n_lines:]] = np.nan
-    return replace(unit, responses=responses, n_lines=n_lines)
+            yield Unit(test, fold, training, held_out, tuple(some), np.ascontiguousarray(some), general)
