@@ -27,7 +27,7 @@ class Block:
         `chromosome` and `position`.
     present : DataFrame, optional
         The array's present calls, boolean, laid out like `values`.
-    file_scale : {"log", "intensity", "counts", "tpm"}, optional
+    file_scale : {"log", "intensity", "counts", "tpm", "ratio"}, optional
         The scale that a user's file was on, so that new samples can be read in the same way.
     """
 
@@ -36,7 +36,7 @@ class Block:
     units: str
     features: pd.DataFrame = field(default_factory=pd.DataFrame)
     present: pd.DataFrame | None = None
-    file_scale: Literal["log", "intensity", "counts", "tpm"] | None = None
+    file_scale: Literal["log", "intensity", "counts", "tpm", "ratio"] | None = None
 
     @property
     def symbols(self) -> pd.Series:

@@ -29,3 +29,29 @@ def save(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def profiles():
+    """Genes × twelve samples, like log expression."""
+    values = np.random.default_rng(1).normal(7, 1, (30, 12)).round(2)
+    genes = pd.Index([f"GENE{number}" for number in range(30)], name="gene")
+    return pd.DataFrame(values, genes, [f"LN{letter}" for letter in "ABCDEFGHIJKL"])
+
+
+@pytest.fixture
+def potency(profiles):
+    """IC50s of those samples, the first the most sensitive."""
+    return pd.Series(np.geomspace(0.02, 9, 12).round(3), pd.Index(profiles.columns, name="line"), name="IC50")
+
+
+@pytest.fixture
+def series_file(save):
+    def series_file(table, *lines, name="series.txt", first=100):
+        ids = [f"GSM{first + at}" for at in range(table.shape[1])]
+        rows = [["!Series_title", "A series"], ["!Sample_title", *table.columns], *lines]
+        head = "".join("\t".join([tag, *(f'"{cell}"' for cell in cells)]) + "\n" for tag, *cells in rows)
+        body = table.set_axis(ids, axis=1).to_csv(sep="\t", index_label="ID_REF")
+        return save(name, f"{head}!series_matrix_table_begin\n{body}!series_matrix_table_end\n")
+
+    return series_file

@@ -126,3 +126,10 @@ def test_platform_overrides_the_comparison(lung):
     panel = trained_on(lung)
     assert new_cohort(panel, lung[40:], platform="other").centred
     assert not new_cohort(panel, elsewhere(lung[40:41]), platform="same").centred
+
+
+def test_what_could_change_the_predictions_is_a_doubt(lung):
+    panel = trained_on(lung)
+    assert new_cohort(panel, lung[40:]).doubts == ()
+    assert "change with the cohort" in new_cohort(panel, elsewhere(lung[40:])).doubts[0]
+    assert "only these are used" in new_cohort(panel, lung[40:].iloc[:, ::3]).doubts[0]

@@ -132,7 +132,7 @@ def test_punctuation_that_tells_samples_apart(ours, theirs):
 
 
 def test_classes_under_the_heading_group_are_not_replicates():
-    with pytest.raises(InputError, match="only 2 groups"):
+    with pytest.raises(InputError, match=r"form 2 groups.*group=none"):
         own_panel(GENES, IC50, "low", samples=pd.DataFrame({"group": ["treated", "control"] * 6}, IC50.index))
 
 

@@ -75,16 +75,6 @@ def test_profiles_under_one_name_are_replicates(expression, ic50):
     assert panel.groups[["A549", "A549 (2)"]].tolist() == ["A549", "A549"]
 
 
-def test_near_identical_samples_are_pointed_out_unless_grouped():
-    source = gdsc().blocks["transcripts"].values.iloc[:30, :800]
-    noise = np.random.default_rng(0).normal(0, 0.08, 800)
-    table = pd.concat([source, (source.iloc[:1] + noise).set_axis(["again"])])
-    response = pd.DataFrame({"AUC": np.linspace(0, 1, 31)}, table.index)
-    assert f"'{table.index[0]} ≈ again'." in account(own_panel(table, response, "low"))
-    groups = pd.DataFrame({"group": [*source.index, source.index[0]]}, table.index)
-    assert "nearly identical" not in account(own_panel(table, response, "low", samples=groups))
-
-
 def test_counts_become_log_cpm_within_each_sample(expression, ic50):
     counts = (2**expression * 10).round().assign(SILENT=0)
     block = own_panel(counts, ic50, "low").blocks["transcripts"]

@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 from pandas.testing import assert_frame_equal
 
 from chemosense import read_expression
-from chemosense.data.tables import limits, spans
+from chemosense.data.tables import limits
 from chemosense.errors import InputError
 
 SAVED = {
@@ -44,10 +44,8 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("chunk", [60, 1 << 18])
 @pytest.mark.parametrize("way", SAVED)
-def test_every_way_of_saving_gives_the_same_table(way, chunk, expression, save, monkeypatch):
-    monkeypatch.setattr(spans, "_CHUNK", chunk)
+def test_every_way_of_saving_gives_the_same_table(way, expression, save):
     assert_frame_equal(read_expression(save("x.csv", SAVED[way](expression))), expression)
 
 
@@ -173,7 +171,7 @@ def test_a_frame_is_neither_changed_nor_shared(expression):
 
 
 def test_limits(save):
-    limits.check_shape("x.csv", 60_000, 2_000)
+    limits.check_matrix("x.csv", 60_000, 2_000)
     too_wide = "gene" + ",a" * 300_000 + "\nX" + ",1" * 300_000 + "\n"
     too_long = "gene,A\n" + "X,1\n" * 300_000
     for path in save("w.csv", too_wide), save("l.csv", too_long), save("x.gct", "#1.2\n60000\t9000\n"):

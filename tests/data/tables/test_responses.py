@@ -61,7 +61,7 @@ def test_every_layout_gives_the_same_response(way, expression, ic50, save):
         ("ln IC50", FRACTIONS, "low", "ln", np.negative(FRACTIONS)),
         ("log10(IC50)", LOGS, "low", "log10", np.negative(LOGS)),
         ("IC50", LOGS, "low", "linear", np.negative(LOGS)),
-        ("pIC50", POTENCIES, "high", "log10", POTENCIES),
+        ("pIC50", np.add(LOGS, 7) / 2, "high", "log10", np.add(LOGS, 7) / 2),
         ("AUC", POTENCIES, "LOW", "linear", np.negative(POTENCIES)),
         ("x", FRACTIONS, "low", "linear", np.negative(FRACTIONS)),
         ("Erlotinib 10 µM", FRACTIONS, "low", "linear", np.negative(FRACTIONS)),
@@ -133,7 +133,6 @@ def test_classes(first, second, sensitive, respond):
         ([10] * 8, "low", "Every response"),
         ([*POTENCIES[:7], "approx 3"], "low", "'approx 3' for 'SK-MES-1'"),
         ([*POTENCIES[:7], 0], "low", "cannot be a concentration"),
-        ([*POTENCIES[:7], np.inf], "low", "infinite"),
         ([*POTENCIES[:4], *[np.nan] * 4], "low", "Too few samples"),
     ],
 )

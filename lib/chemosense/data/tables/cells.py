@@ -3,20 +3,20 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chemosense.data.tables import limits, sources
+from chemosense.data.tables import array_formats, limits, sources
+from chemosense.data.tables.delimited import read_body, text_layout
 from chemosense.data.tables.headings import IDENTIFIERS, SUMMARIES, heading_key
-from chemosense.data.tables.layout import Layout, find_layout, text_layout
+from chemosense.data.tables.layout import Layout, find_layout
+from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.numbers import is_missing, is_number
-from chemosense.data.tables.sources import Sheet, Source, cell_text, clean_names
+from chemosense.data.tables.sources import Source, cell_text, clean_names
+from chemosense.data.tables.workbooks import Sheet, workbook_rows
 from chemosense.errors import InputError
-from chemosense.wording import quote
 
 Text = NDArray[np.object_]
 
@@ -38,68 +38,42 @@ class Cells:
         codes, distinct = pd.factorize(self.body[:, at])
         return np.array(clean_names(list(distinct)), dtype=object)[codes].tolist()
 
-    def transposed(self, names_at: int, others: list[int]) -> "Cells":
-        """Some of the columns as rows, under a header of the names in another column."""
-        names = np.array([self.header[at] for at in others], dtype=object)
-        body = np.column_stack([names, self.body[:, others].T])
-        title = f"{self.title} {self.header[names_at]}"
-        return Cells(self.name, ["", *self.column(names_at)], body, title, self.separator)
+    def names(self, at: int) -> pd.Series:
+        """A column of samples or drugs. If half of it is empty, its cells were merged."""
+        names = self.column(at)
+        return pd.Series(_unmerged(names) if 2 * names.count("") >= len(names) else names, dtype=object)
 
 
-def read_cells(source: Source, role: str, sheet: Sheet = None) -> Cells:
-    """Read a file or a DataFrame as text, without its titles, empty rows, empty columns and totals."""
-    name = sources.source_name(source, role)
-    if not isinstance(source, str | PathLike):
-        frame = sources.with_index_as_column(source)
+def read_cells(source: Source, role: str, sheet: Sheet, notes: Notes) -> Cells:
+    """Read a file or a DataFrame as text, without its titles, empty rows, empty columns and totals.
+
+    Of a GEO series matrix, this is the description of the samples.
+    """
+    name, form = sources.source_name(source, role), sources.file_format(source)
+    if form == "frame":
+        frame = sources.read_frame(source)
         limits.check_text_cells(name, frame.size)
-        header = clean_names([cell_text(heading) for heading in frame.columns])
-        return _trimmed(Cells(name, header, _as_text(frame.to_numpy(dtype=object))))
+        return _trimmed(Cells(name, frame.columns.tolist(), _as_text(frame.to_numpy(dtype=object))), notes)
     path = sources.existing_file(source)
-    kind = sources.file_kind(path)
-    if kind == "parquet":
-        header, columns = sources.parquet_columns(path)
-        limits.check_text_cells(name, sum(map(len, columns)))
-        body = np.array([column.to_pylist() for column in columns], dtype=object).T
-        return _trimmed(Cells(name, clean_names(header), _as_text(body)))
-    if kind == "workbook":
-        rows = [[cell_text(cell) for cell in row] for row in sources.workbook_rows(path, role, sheet)]
-        layout = find_layout(rows[:60], name)
+    if form == "GEO series matrix":
+        with sources.open_text(path) as handle:
+            header, described = array_formats.series_samples(handle, name)
+        body = np.array([header[1:], *described.values()], dtype=object).T
+        return _trimmed(Cells(name, ["sample", *described], body), notes)
+    if form == "workbook":
+        rows = [[cell_text(cell) for cell in row] for row in workbook_rows(path, role, sheet)]
+        layout, separator = find_layout(rows[:60], name), ""
         body = np.array(rows[layout.start :], dtype=object)
-        return _trimmed(Cells(name, _full_headings(layout), body, layout.title))
-    return _trimmed(_read_text(path))
+    else:
+        with sources.open_text(path) as handle:
+            layout, separator = text_layout(handle, name)
+            width = len(layout.header)
+            body = read_body(handle, name, separator, width, limits.MAX_TEXT_CELLS // width, dtype=object)
+            body = body.fillna("").to_numpy()
+    return _trimmed(Cells(name, _full_headings(layout), body, layout.title, separator), notes)
 
 
-def _read_text(path: Path) -> Cells:
-    with sources.open_text(path) as handle:
-        layout, separator = text_layout(handle, path.name)
-        width = len(layout.header)
-        # One column to spare shows a row that is longer than the header.
-        names = range(max(width, *map(len, layout.top)) + 1)
-        frame = pd.read_csv(
-            handle,
-            sep=separator,
-            names=names,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            nrows=limits.MAX_TEXT_CELLS // width + 1,
-        )
-    limits.check_text_cells(path.name, len(frame) * width)
-    body = frame.to_numpy()
-    if (too_long := (body[:, width:] != "").any(axis=1)).any():
-        raise ragged_row(path.name, body[too_long][0, 0], "more")
-    return Cells(path.name, _full_headings(layout), body[:, :width], layout.title, separator)
-
-
-def ragged_row(name: str, first_cell: str, more_or_fewer: str) -> InputError:
-    """The error for a row that does not line up with the header."""
-    return InputError(
-        f"In {name}, the row that starts with {quote(first_cell)} has {more_or_fewer} cells than the header. "
-        "Look for a separator or decimal comma in a cell without quotes, a lost cell, or a file cut short."
-    )
-
-
-def unmerged(cells: list[str]) -> list[str]:
+def _unmerged(cells: list[str]) -> list[str]:
     """Give each empty cell the text before it: a spreadsheet saves a merged cell's text only once."""
     return list(accumulate(cells, lambda before, cell: cell or before, initial=""))[1:]
 
@@ -108,7 +82,7 @@ def _full_headings(layout: Layout) -> list[str]:
     """Each heading with its unit and, if other columns have the same heading, with the text above it."""
     times, headings = Counter(layout.header), []
     for at, (over, heading, unit) in enumerate(
-        zip(unmerged(layout.above), layout.header, layout.units, strict=False)
+        zip(_unmerged(layout.above), layout.header, layout.units, strict=False)
     ):
         if heading and times[heading] > 1 and over != layout.above[0]:
             heading = f"{over} {heading}"
@@ -117,19 +91,22 @@ def _full_headings(layout: Layout) -> list[str]:
     return headings
 
 
-def _trimmed(cells: Cells) -> Cells:
+def _trimmed(cells: Cells, notes: Notes) -> Cells:
     filled = cells.body != ""
     rows = filled.sum(axis=1) > 1
     if not rows.any():
         raise InputError(f"{cells.name} needs a column of names and, beside it, a column of values.")
+    lone = cells.body[~rows][filled[~rows]]
+    notes.left_out([cell for cell in lone if cell.strip()], "row", f"of {cells.name} with only one cell")
     columns = np.flatnonzero(filled[rows].any(axis=0))
+    notes.left_out(filter(None, np.delete(cells.header, columns)), "empty column", f"of {cells.name}")
     for at in np.flatnonzero(rows)[-len(SUMMARIES) :]:
         rows[at] = heading_key(cells.body[at, columns[0]]) not in SUMMARIES
     header = [cells.header[at] for at in columns]
     body = cells.body[np.ix_(rows, columns)]
     if _starts_with_headings(body):
         first = clean_names(list(body[0]))
-        header = [f"{over} {under}".strip() for over, under in zip(unmerged(header), first, strict=True)]
+        header = [f"{over} {under}".strip() for over, under in zip(_unmerged(header), first, strict=True)]
         header[0], body = first[0] or header[0], body[1:]
     return Cells(cells.name, header, body, cells.title, cells.separator)
 

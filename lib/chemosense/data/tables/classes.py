@@ -1,6 +1,7 @@
 """A response that is one of two classes, and which of them is the sensitive one."""
 
 import math
+import re
 from collections.abc import Iterable
 
 from chemosense.data.tables.headings import heading_key
@@ -9,15 +10,8 @@ from chemosense.errors import InputError, did_you_mean
 from chemosense.wording import listing, quote
 
 _SENSITIVE = {
-    "s",
-    "sens",
-    "sen",
-    "sensitive",
-    "susceptible",
-    "responder",
-    "responders",
-    "responsive",
-    "response",
+    *("s", "sens", "sen", "sensitive", "susceptible"),
+    *("responder", "responders", "responsive", "response"),
 }
 _RESISTANT = {
     *("r", "res", "resistant", "resistent", "insensitive", "nonsensitive", "notsensitive", "refractory"),
@@ -38,6 +32,11 @@ def could_be_classes(cells: Iterable[str], sensitive: str) -> bool:
     """Whether a column of words holds labels of response, and not, say, tissues."""
     keys = {_key(cell) for cell in set(cells)}
     return not keys.isdisjoint({*_SENSITIVE, *_RESISTANT, *_RANKS, _key(sensitive)})
+
+
+def say_which_is_sensitive(labels: Iterable[str]) -> bool:
+    """Whether labels speak for themselves, as S and R do."""
+    return set(map(_key, labels)) <= _SENSITIVE | _RESISTANT | _BETWEEN
 
 
 def class_values(cells: Iterable[str], sensitive: str, name: str) -> tuple[dict[str, float], str]:
@@ -82,6 +81,19 @@ def class_values(cells: Iterable[str], sensitive: str, name: str) -> tuple[dict[
     chosen = [spelling[label] for label in labels if label in positive]
     note = f"In {name}, {listing(chosen)} is sensitive and {listing(negative)} is resistant"
     return values, note + (f"; {listing(between)} was left out." if between else ".")
+
+
+def check_heading(heading: str, values: dict[str, float], sensitive: str, name: str) -> None:
+    """Refuse `low` or `high` where it would make a 1 or a yes under "resistant" sensitive, or the reverse."""
+    words = set(re.findall("[a-z]{5,}", re.sub("(non|not)[ _-]", r"\1", heading.lower()))) - {"response"}
+    meant = {float(word in _SENSITIVE) for word in words & (_SENSITIVE | _RESISTANT)}
+    for cell, value in values.items():
+        if sensitive in ("low", "high") and _key(cell) in ("1", "yes", "y", "true") and meant == {1 - value}:
+            raise InputError(
+                f"In {name}, {quote(cell)} under {quote(heading)} seems to mean "
+                f"{'resistant' if value else 'sensitive'}, but `sensitive` is {sensitive!r}. Set "
+                "`sensitive` to the code of the sensitive class."
+            )
 
 
 def _sensitive_label(labels: list[str], spelling: dict[str, str], sensitive: str, name: str) -> str:

@@ -5,13 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from chemosense.data.tables.classes import class_values, say_which_is_sensitive
+from chemosense.data.tables.measures import measure_in
+from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.readings import Readings
 from chemosense.data.tables.sources import open_text
 from chemosense.errors import InputError
 from chemosense.wording import listing
 
 
-def read_cls(path: Path, samples: list[str], sensitive: str) -> Readings:
+def read_cls(path: Path, samples: list[str], sensitive: str, notes: Notes) -> Readings:
     """The readings of a categorical or a numeric CLS file."""
     with open_text(path) as handle:
         lines = [line.strip() for line in handle if line.strip()]
@@ -29,8 +32,8 @@ def read_cls(path: Path, samples: list[str], sensitive: str) -> Readings:
         for sample, label in zip(samples, labels, strict=True)
     ]
     table = pd.DataFrame(rows, columns=["sample", "drug", "cell", "unit"], dtype=object)
-    note = f"{path.name} (CLS) has no sample names, so it was matched to the profiles by their order."
-    return Readings(path.name, table, " ".join(profiles) if numeric else "", notes=[note])
+    notes.doubt(f"{path.name} (CLS) has no sample names, so it was matched to the profiles by their order.")
+    return Readings(path.name, table, measure_in(" ".join(profiles) if numeric else ""))
 
 
 def _numeric(lines: list[str]) -> dict[str, list[str]]:
@@ -52,17 +55,30 @@ def _classes(file: str, lines: list[str], sensitive: str) -> list[str]:
         )
     names, labels = lines[1].lstrip("#").split(), " ".join(lines[2:]).split()
     codes = list(dict.fromkeys(labels))
-    if {code.casefold() for code in codes} <= {name.casefold() for name in names} or sensitive in codes:
+    meaning = {
+        code: [name for name in names if name.casefold().startswith(code.casefold())] for code in codes
+    }
+    if {code.casefold() for code in codes} <= {name.casefold() for name in names}:
         return labels
-    if len(codes) != len(names):
+    if len({found[0] for found in meaning.values() if len(found) == 1}) == len(codes):  # S for sensitive
+        named = {code: found[0] for code, found in meaning.items()}
+    elif say_which_is_sensitive(codes):
+        return labels
+    elif len(codes) != len(names):
         raise InputError(
             f"{file} names the classes {listing(names)} but uses the labels {listing(codes)}. Correct line 2."
         )
     # GenePattern takes a number as a place on line 2; GSEA gives the first name to the first label it meets.
-    if all(code.isdigit() for code in codes) and codes != sorted(codes, key=int):
+    elif all(map(str.isdigit, codes)) and codes == sorted(codes, key=int):
+        named = dict(zip(codes, names, strict=True))
+    elif sensitive in codes:
+        return labels
+    else:
         raise InputError(
             f"{file} starts with the label {codes[0]}, and programs disagree on whether that is "
-            f"{names[0]!r}. Set `sensitive` to the label of the sensitive class, "
-            f"{' or '.join(sorted(codes))}, or write the class names on line 3."
+            f"{names[0]!r}. Set `sensitive` to the sensitive label, {' or '.join(sorted(codes))}."
         )
-    return [names[codes.index(label)] for label in labels]
+    if sensitive in codes:
+        class_values(named.values(), named[sensitive], file)  # Refuses the code of a class called resistant.
+        return labels
+    return [named[label] for label in labels]

@@ -1,17 +1,22 @@
 """New samples, brought to the genes and the scale of the panel that a model was trained on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from chemosense.data.panel import Block, Panel
 from chemosense.data.tables import genes, scales
-from chemosense.data.tables.blocks import without_missing_code
-from chemosense.data.tables.expression import describe_features
-from chemosense.data.tables.loading import read_profiles
+from chemosense.data.tables.blocks import measured_values
+from chemosense.data.tables.cells import read_cells
+from chemosense.data.tables.choices import check_choice
+from chemosense.data.tables.features import describe_features, mapped_names
+from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.platforms import Platform, distances, needs_centring, standardise_on
+from chemosense.data.tables.profiles import read_profiles
 from chemosense.data.tables.scales import ExpressionScale
-from chemosense.data.tables.sources import Sheet, Source
+from chemosense.data.tables.sources import Source
+from chemosense.data.tables.workbooks import Sheet
 from chemosense.errors import InputError
 from chemosense.wording import count, listing
 
@@ -45,7 +50,7 @@ class Cohort:
 
 def new_cohort(
     panel: Panel,
-    new_expression: Source,
+    new_expression: Source | Sequence[Source],
     *,
     new_expression_scale: ExpressionScale | None = None,
     probe_map: Source | None = None,
@@ -63,7 +68,7 @@ def new_cohort(
     panel : Panel
         The training panel, built in or a user's own.
     new_expression : path or DataFrame
-    new_expression_scale : {"log", "intensity", "counts", "tpm"}, optional
+    new_expression_scale : {"log", "intensity", "counts", "tpm", "ratio"}, optional
         The scale of the new table, if it is neither the training file's nor evident.
     probe_map : path or DataFrame, optional
         Gene symbols for the new table's probes.
@@ -80,24 +85,26 @@ def new_cohort(
     >>> cohort.values.shape, cohort.centred
     ((6, 1000), False)
     """
-    scales.check_choice(_SCALE, new_expression_scale, ExpressionScale)
-    scales.check_choice("platform", platform, Platform)
+    check_choice(_SCALE, new_expression_scale, ExpressionScale)
+    check_choice("platform", platform, Platform)
     if "transcripts" not in panel.blocks:
         raise InputError("`new_expression` needs a panel with expression, and this one has only markers.")
     block = panel.blocks["transcripts"]
     known = {genes.gene_key(name) for name in (*block.values.columns, *block.symbols)}
-    mapped = set() if probe_map is None else genes.mapped_names(probe_map, sheet)
-    profiles = read_profiles(new_expression, "new_expression", sheet=sheet, known_genes=known | mapped)
-    name, written = profiles.name, without_missing_code(profiles.values)
+    notes = Notes()
+    cells = None if probe_map is None else read_cells(probe_map, "probe_map", sheet, Notes())
+    mapped = set() if cells is None else mapped_names(cells)
+    profiles = read_profiles(new_expression, "new_expression", sheet, notes, known_genes=known | mapped)
+    name, written = profiles.name, measured_values(profiles.values, profiles.name, notes)
     # The map may be the training platform's, and is not needed where the names already agree.
     useful = not mapped.isdisjoint(map(genes.gene_key, written.columns))
-    symbols = describe_features(profiles, probe_map if useful else None, sheet)[0].get("symbol")
+    symbols = describe_features(profiles, cells if useful else None, notes).get("symbol")
     ours, theirs = _common_names(block, written.columns, symbols)
     shared = _shared(block, ours, theirs, name)
     training = scales.log_values(block)[shared].dropna(how="all")
 
     def on_scale(scale: ExpressionScale) -> pd.DataFrame:
-        logs = scales.log_values(scales.as_block(written, scale, name, setting=_SCALE))
+        logs = scales.log_values(scales.as_block(written, scale, name, _SCALE))
         return genes.average_repeats(logs.set_axis(theirs, axis=1))[ours[shared]].set_axis(shared, axis=1)
 
     # The training file's scale is tried first: one sample alone may not show its scale as a batch would.
@@ -107,23 +114,21 @@ def new_cohort(
         scales.contradiction(written.to_numpy(), usual)
         or not (distances(on_scale(usual), training) <= 1).any()
     ):
-        scale = scales.find_scale(written, name, has_calls=profiles.present is not None, setting=_SCALE)
+        scale = scales.find_scale(written, name, profiles.present is not None, _SCALE, notes)
+    else:
+        notes.add(f"The values in {name} were taken to be {scales.TREATMENT[scale]}.")
     values = on_scale(scale)
     if len(patchy := values.index[2 * values.count(axis=1) < len(shared)]):
         raise InputError(
             f"In {name}, {listing(patchy)} lack over half of the shared genes. Remove those samples."
         )
-    centred, note = needs_centring(values, training, platform, name)
-    notes = (
-        *profiles.notes,
-        f"The values in {name} were taken to be {scales.TREATMENT[scale]}.",
+    (notes.doubt if 2 * len(shared) < block.values.shape[1] else notes.add)(
         f"{name} has {len(shared):,} of the {count(block.values.shape[1], 'training gene')}; only these are "
-        "used to predict it.",
-        *note,
+        "used to predict it."
     )
-    doubts = tuple(note if centred else note[1:])
-    values = standardise_on(values, training) if centred else values
-    return Cohort(values.reindex(columns=block.values.columns), shared, centred, notes, doubts)
+    centred = needs_centring(values, training, platform, name, notes)
+    values = (standardise_on(values, training) if centred else values).reindex(columns=block.values.columns)
+    return Cohort(values, shared, centred, tuple(notes.all), tuple(notes.doubts))
 
 
 def _common_names(block: Block, names: pd.Index, symbols: pd.Series | None) -> tuple[pd.Series, list[str]]:

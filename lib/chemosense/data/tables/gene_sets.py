@@ -15,7 +15,7 @@ def read_gmt(path: str | PathLike[str]) -> dict[str, list[str]]:
         for line in handle:
             cells = [cell.strip('"') for cell in clean_names(line.rstrip("\n").split("\t"))]
             if members := [gene for gene in cells[2:] if gene]:
-                sets.setdefault(cells[0], {}).update(dict.fromkeys(mend_names(members)[0]))
+                sets.setdefault(cells[0], {}).update(dict.fromkeys(mend_names(members)))
     if not sets:
         raise InputError(
             f"{file.name} holds no gene sets. Each line of a GMT file has a name, a description and then "

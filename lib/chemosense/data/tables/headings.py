@@ -31,19 +31,25 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 # In each list the more telling heading comes first.
+PATIENT = _words(
+    "patient patientid patientidentifier patientno patientnumber bcrpatientbarcode donor donorid subject "
+    "subjectid individual individualid participant participantid caseid"
+)
 LINE = _words(
     "cellline celllinename celllineid celllines line linename celllinedisplayname primarycelllinename "
-    "strippedcelllinename cell cellid cellname model modelname strain segregant patient patientid donor "
-    "subject"
+    "strippedcelllinename cell cellid cellname modelname organoid strain segregant"
 )
-SAMPLE_ID = _words("sample sampleid samplename samples modelid depmapid")
+SAMPLE_ID = _words("sample sampleid sampleidentifier samplename samples modelid depmapid")
 SAMPLE = (
     *SAMPLE_ID,
     *LINE,
-    *_words("cclename cclecelllinename cosmicid sangermodelid geoaccession gsm barcode array chip"),
+    *PATIENT,
+    *_words("model cclename cclecelllinename cosmicid cosmicidentifier cosmicsampleid sangermodelid"),
+    *_words("geoaccession gsm barcode array chip"),
 )
 SYMBOL = _words(
-    "genesymbol genesymbols symbol hgncsymbol hugosymbol genename externalgenename prgenesymbol gene genes"
+    "genesymbol genesymbols symbol hgncsymbol hugosymbol genename externalgenename prgenesymbol gene genes "
+    "geneassignment ilmngene"
 )
 PROBE = _words(
     "idref probe probeid probeset probesetid geneid ensemblgeneid ensemblid ensembl transcriptid "
@@ -52,13 +58,20 @@ PROBE = _words(
 GENE = PROBE + SYMBOL
 UNSPECIFIC = _words("id name names identifier rownames index unnamed0")
 DESCRIPTION = _words("description genetitle genedescription title")
-DRUG = _words("drugname drug compound compoundname cpdname agent treatment inhibitor drugid broadid nsc")
+DRUG_ID = _words("drugid compoundid cpdid mastercpdid broadid broadcpdid pertid nsc nscid nscnumber")
+DRUG = (*_words("drugname drug compound compoundname cpdname agent treatment inhibitor"), *DRUG_ID)
+SCREEN = _words("dataset datasetversion screenid screen")
+CONDITIONS = _words("dose doseum concentration concentrationum conc time timeh timepoint")
+REPEATS = _words("replicate rep experiment exp run batch plate well date unit units")
+FIT = _words("minconc maxconc rmse r2 slope hillslope day no number weight")
 
 TISSUE = _words(
-    "tissue tissuetype tissueoforigin tissuefactor lineage oncotreelineage lineage1 primarysite "
-    "primarytissue organ cancertype tumourtype tumortype tcgadesc"
+    "tissue tissuetype tissueoforigin tissuefactor tissueid lineage oncotreelineage lineage1 primarysite "
+    "siteprimary ccleprimarysite primarytissue organ gdsctissuedescriptor1 panelname cancertype tumourtype "
+    "tumortype primarydisease tcgadesc tcgaclassification cancertypematchingtcgalabel oncotreecode"
 )
-GROUP = _words("replicategroup group groups groupid replicateof")
+GROUP = _words("replicategroup groupid replicateof group groups")
+BATCH = _words("batch batchid batchno batchnumber sequencingbatch processingbatch")
 MUTATION = _words("mutation mutationstatus mutations mutant mutated mut")
 
 IDENTIFIERS = frozenset(SAMPLE + GENE + UNSPECIFIC + DRUG)
@@ -66,20 +79,22 @@ ANNOTATIONS = IDENTIFIERS | {
     *DESCRIPTION,
     *TISSUE,
     *GROUP,
+    *BATCH,
     *_words(
         "entrez entrezid entrezgene entrezgeneid ncbigeneid accession chr chrom chromosome start end stop "
         "position pos strand length genelength efflength effectivelength biotype genebiotype genetype "
-        "age sex gender batch plate passage replicate rep date notes note remarks comment comments "
-        "sequencingid modelconditionid profileid isdefaultentryformodel isdefaultentryformc"
+        "age sex gender plate passage replicate rep date notes note remarks comment comments purity rin "
+        "doublingtime sequencingid modelconditionid profileid isdefaultentryformodel isdefaultentryformc"
     ),
 }
 """Columns that describe a gene or a sample, and so are never measurements, even when they hold numbers."""
 
+OF_DRUGS = (*ANNOTATIONS, *SCREEN, *CONDITIONS)
 NOT_EXPRESSION = ANNOTATIONS | {
-    *_words("response class label sensitivity rin purity doublingtime"),
+    *_words("response class label sensitivity"),
     *_words("logfc log2fc log2foldchange lfcse basemean aveexpr pvalue pval padj adjpval qvalue fdr"),
 }
-"""Those, and the outcomes and statistics that are kept in the same sheet as the genes."""
+"""Annotations, and the outcomes and statistics that are kept in the same sheet as the genes."""
 
 SUMMARIES = frozenset(_words("total totals grandtotal sum mean average median stdev sd sem"))
 """The names of the rows and columns that spreadsheets add beneath and beside the data."""

@@ -1,156 +1,193 @@
 """Joining the profiles to their responses, and keeping the samples and drugs that can be analysed."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
 
 import numpy as np
 import pandas as pd
 
-from chemosense.data.tables.annotations import annotate, replicate_groups
-from chemosense.data.tables.cells import read_cells
-from chemosense.data.tables.headings import heading_key
-from chemosense.data.tables.matching import all_names, best_match, match_names
-from chemosense.data.tables.measures import measure_in
-from chemosense.data.tables.profiles import Profiles
-from chemosense.data.tables.readings import lay_out
-from chemosense.data.tables.response import Response, standard_deviations
-from chemosense.data.tables.sources import Sheet, Source
+from chemosense.data.tables.annotations import GROUPING, annotate, join_samples
+from chemosense.data.tables.cells import Cells, read_cells
+from chemosense.data.tables.choices import Columns
+from chemosense.data.tables.cls import read_cls
+from chemosense.data.tables.genes import gene_key
+from chemosense.data.tables.matching import all_names, best_match, match_names, shorter_names
+from chemosense.data.tables.measures import names_a_measure
+from chemosense.data.tables.notes import Notes
+from chemosense.data.tables.profiles import Profiles, read_profiles
+from chemosense.data.tables.readings import Readings, lay_out, possible_samples
+from chemosense.data.tables.response import Response, interpret, standard_deviations
+from chemosense.data.tables.response_columns import Wanted
+from chemosense.data.tables.sources import Source, existing_file, file_format
+from chemosense.data.tables.workbooks import Sheet, sheets_for
 from chemosense.errors import InputError
-from chemosense.wording import count, left_out, listing
+from chemosense.wording import count, left_out, listed, listing, quote
 
 FEWEST_SAMPLES = 6
 """No analysis can hold a sample out of fewer. Each study asks for more where it needs them."""
-_FEWEST_GROUPS = 4
-_MAY_BE_MEASURE = re.compile(r"[59]0|a[ua]c|area", re.IGNORECASE)
+_OF_SAMPLES = ("sample", "tissue", "group", "batch", "mutation")
 
 
 @dataclass(frozen=True, eq=False)
 class Join:
-    """The samples that have both a profile and a response.
+    """The responses and annotations of the samples that have a profile, under the profiles' names."""
 
-    Attributes
-    ----------
-    response : DataFrame
-        Their responses, under the names of the profiles.
-    listed_as : list of str
-        The name of each in the response table. Replicates may share one.
-    namings : list of list of str
-        Each one's name under every scheme that the tables offer.
-    """
-
+    profiles: Profiles
+    meaning: Response
     response: pd.DataFrame
-    listed_as: list[str]
+    samples: pd.DataFrame
     namings: list[list[str]]
-    summary: str
-    notes: list[str]
+    """Each one's name under every scheme that the tables offer."""
 
 
-def join_responses(
-    profiles: Profiles, namings: list[list[str]], groups: pd.Series | None, responses: pd.DataFrame, name: str
+def join_tables(
+    source: Source | Sequence[Source],
+    role: str,
+    response: Source,
+    samples: Source | None,
+    wanted: Wanted,
+    sheet: Sheet,
+    notes: Notes,
 ) -> Join:
-    """Give each profile its own row of the response table called `name`, or else its group's."""
-    index, listed, both = profiles.values.index, [list(responses.index)], f"{profiles.name} and {name}"
-    rows = best_match(namings, listed, both)
-    if groups is not None and (rows < 0).any():
-        rows = np.where(rows < 0, best_match([groups.fillna("").tolist()], listed, both), rows)
-    matched = np.flatnonzero(rows >= 0)
-    notes = left_out(index[rows < 0], "sample", f"of {profiles.name} with no match in {name}")
-    notes += left_out(
-        responses.index.delete(rows[matched]), "sample", f"of {name} with no match in {profiles.name}"
+    """Read the profiles, the response and the `samples` table, each with the help of the others' names."""
+    columns, form, is_shared = wanted.columns, file_format(response), _is_one(source, role, response, sheet)
+    wanted = replace(wanted, among_genes=is_shared or form == "GEO series matrix")
+    responses = None if form == "CLS" else read_cells(response, "response", sheet, notes)
+    sample_cells = None if samples is None else read_cells(samples, "samples", sheet, notes)
+    names, known = (
+        set() if one is None else possible_samples(one, columns) for one in (responses, sample_cells)
     )
+    if is_shared:  # Its responses then lie among the genes, which are in rows in the files of GSEA and SAM.
+        genes = {
+            gene_key(name) for name in (*filter(names_a_measure, names), *columns.named.get("response", []))
+        }
+        profiles = read_profiles(source, role, sheet, notes, known, genes, otherwise="rows")
+    else:
+        profiles = read_profiles(
+            source, role, sheet, notes, known | names, otherwise=None if names else "rows"
+        )
+    profiles = _without_named(profiles, columns, _OF_SAMPLES + (("response",) if is_shared else ()))
 
-    table = responses.iloc[rows[matched]].set_axis(index[matched])
-    table, dropped = _usable_drugs(table, both, notes)
-    tested = table.notna().any(axis=1).to_numpy()
-    notes += dropped + left_out(table.index[~tested], "sample", "whose responses are all missing")
-    table, kept = table[tested], matched[tested]
+    index, namings = profiles.values.index, _namings(profiles)
+    given = pd.DataFrame(index=index)
+    if sample_cells is not None:
+        given = join_samples(sample_cells, namings, columns, notes).set_axis(index)
+    labels = pd.concat([given, profiles.samples.set_axis(index)], axis=1)
+    namings += given.T.to_numpy().tolist()
+    by = [labels.iloc[:, at].tolist() for at in columns.find("sample", list(labels))]
+    groups = [labels.iloc[:, at].tolist() for at in columns.find("group", list(labels), GROUPING)]
+    if responses is None:
+        readings = read_cls(existing_file(response), index.tolist(), wanted.sensitive, notes)
+        by = [index.tolist()]
+    else:
+        readings = lay_out(responses, all_names(by or namings), wanted, notes)
+    columns.check(_OF_SAMPLES, [*labels, *(responses.header if responses else ())], "any table")
 
-    listed_as = list(responses.index[rows[kept]])
-    pairs = zip(table.index, listed_as, strict=True)
-    if respelt := [f"{ours} = {theirs}" for ours, theirs in pairs if ours != theirs]:
-        notes.append(f"Matched {count(len(respelt), 'sample')} under another name: {listing(respelt, 4)}.")
-    if gaps := int(table.isna().sum(axis=None)):
-        notes.append(f"Of {count(table.size, 'pair')} of a sample and a drug, {gaps:,} had no response.")
-    drugs = f"{count(table.shape[1], 'drug')}: {listing(table.columns)}"
-    summary = f"{count(len(table), 'sample')} have both a profile and a response, to {drugs}."
-    namings = [list(table.index), *([naming[at] for at in kept] for naming in namings), listed_as]
-    return Join(table, listed_as, namings, summary, notes)
+    listed_as = _matched(profiles, by or namings, groups, readings, notes)
+    readings = replace(readings, table=readings.table[readings.table["sample"].isin(listed_as)])
+    meaning = interpret(readings, wanted.sensitive, wanted.scale, notes)
+    table = _usable(meaning, listed_as, readings.name, notes)
+    kept, listed_as = index.get_indexer(table.index), listed_as[table.index]
+    beside = profiles.samples.iloc[kept], readings.samples.reindex(listed_as, fill_value="")
+    others = pd.concat([one.set_axis(table.index) for one in beside], axis=1)
+    described = annotate(given.iloc[kept], others, listed_as, columns, notes)
+    namings = [list(table.index), *([naming[at] for at in kept] for naming in namings), list(listed_as)]
+    return Join(profiles, meaning, table, described, namings)
 
 
-def _usable_drugs(table: pd.DataFrame, both: str, unmatched: list[str]) -> tuple[pd.DataFrame, list[str]]:
+def _is_one(profiles: Source | Sequence[Source], role: str, response: Source, sheet: Sheet) -> bool:
+    """Whether one table was given for both."""
+    if not (isinstance(profiles, str | PathLike) and isinstance(response, str | PathLike)):
+        return profiles is response
+    is_one = (path := existing_file(profiles)).samefile(existing_file(response))
+    if is_one and file_format(path) == "workbook":
+        return sheets_for(path, role, sheet) == sheets_for(path, "response", sheet)
+    return is_one
+
+
+def _without_named(profiles: Profiles, columns: Columns, roles: Sequence[str]) -> Profiles:
+    """What `columns` names is no gene, even if it is a column of numbers among them."""
+    features = profiles.values.columns.tolist() if columns.named else []
+    return profiles.as_annotation([features[at] for role in roles for at in columns.find(role, features)])
+
+
+def _namings(profiles: Profiles) -> list[list[str]]:
+    """A sample may be known by its name or a part of it, by its title in GEO, or by any other label."""
+    written, labels = profiles.samples.index.tolist(), profiles.samples.to_dict("list")
+    titles = shorter_names(labels["title"]) if "title" in labels else []
+    return [written, *labels.values(), *shorter_names(written), *titles]
+
+
+def _matched(
+    profiles: Profiles, namings: list[list[str]], groups: list[list[str]], readings: Readings, notes: Notes
+) -> pd.Series:
+    """The name in the response table of each profile that has a row there, or whose group has."""
+    ours, theirs = profiles.values.index, pd.Index(readings.table["sample"].unique(), dtype="str")
+    both = f"{profiles.name} and {readings.name}"
+    rows = best_match(namings, theirs.tolist(), both)
+    if groups and (rows < 0).any():
+        rows = np.where(rows < 0, best_match(groups, theirs.tolist(), both), rows)
+    listed_as = pd.Series(theirs[rows[rows >= 0]], ours[rows >= 0])
+    ours, theirs = ours[rows < 0], theirs[~theirs.isin(listed_as)]
+    unmatched = left_out(ours, "sample", f"of {profiles.name} with no match in {readings.name}")
+    unmatched += left_out(theirs, "sample", f"of {readings.name} with no match in {profiles.name}")
+    if len(listed_as) < FEWEST_SAMPLES:
+        raise _too_few(f"{both} share only {len(listed_as)}", *unmatched)
+    # Where both tables have names to spare, some may be two spellings of one sample.
+    (notes.doubt if 10 * min(len(ours), len(theirs)) >= len(listed_as) else notes.add)(*unmatched)
+    if respelt := [f"{name} = {other}" for name, other in listed_as.items() if name != other]:
+        notes.add(f"Matched {count(len(respelt), 'sample')} under another name: {listing(respelt, 4)}.")
+    return listed_as
+
+
+def _too_few(cause: str, *more: str) -> InputError:
+    remedy = f"At least {FEWEST_SAMPLES} are needed. Add samples, or use the same names in both tables."
+    return InputError(" ".join([f"Too few samples: {cause}.", remedy, *more]))
+
+
+def _usable(response: Response, listed_as: pd.Series, name: str, notes: Notes) -> pd.DataFrame:
+    """The profiles' responses, without the drugs and the samples that cannot be analysed."""
+    table = response.values.loc[listed_as].set_axis(listed_as.index)
     few, flat = table.count() < FEWEST_SAMPLES, table.max() == table.min()
     if few.all():
-        cause = f"Too few samples: {both} share only {table.count().max()} with a response"
-        remedy = f"at least {FEWEST_SAMPLES} are needed. Add samples, or use the same names in both tables."
-        raise InputError(" ".join([f"{cause}, and {remedy}", *unmatched]))
+        raise _too_few(
+            f"no drug in {name} has a response for more than {table.count().max()} of the profiles"
+        )
     if (few | flat).all():
         raise InputError(
-            f"The samples that {both} share all have the same response, or only one class. "
+            f"In {name}, the samples with a profile all have the same response, or only one class. "
             "Include both sensitive and resistant samples."
         )
-    notes = left_out(table.columns[few], "drug", f"tested in fewer than {FEWEST_SAMPLES} samples")
-    notes += left_out(table.columns[flat & ~few], "drug", "with the same response in every sample")
-    return table.loc[:, ~(few | flat)], notes
+    notes.left_out(table.columns[few], "drug", f"tested in fewer than {FEWEST_SAMPLES} samples")
+    notes.left_out(table.columns[flat & ~few], "drug", "with the same response in every sample")
+    table = table.loc[:, ~(few | flat)]
+    tested = table.notna().any(axis=1)
+    notes.left_out(table.index[~tested], "sample", "whose responses are all missing")
+    table = table[tested]
+    if gaps := int(table.isna().sum(axis=None)):
+        notes.add(f"Of {count(table.size, 'pair')} of a sample and a drug, {gaps:,} had no response.")
+    squares = (table - table.mean()) ** 2
+    lone = table.columns[(table.count() >= 10) & (squares.max() > 0.9 * squares.sum())]
+    if response.scale != "classes" and len(lone):
+        pairs = listed(f"{quote(squares[drug].idxmax())} for {quote(drug)}" for drug in lone)
+        notes.doubt(f"One sample has over 90% of a response's variance, and may decide the result: {pairs}.")
+    return table
 
 
-def joined_annotations(join: Join, described: pd.DataFrame, beside: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """The joined samples' annotations, those beside the responses too, with no gap in tissues or groups."""
-    samples = join.response.index
-    added = annotate(
-        samples, {}, {key: cells.reindex(join.listed_as).fillna("").tolist() for key, cells in beside.items()}
-    )
-    described = described.loc[samples].join(added[added.columns.difference(described.columns)])
-    if "tissue" in described:
-        described["tissue"] = described["tissue"].fillna("unknown")
-    groups = replicate_groups(described.get("group", pd.Series(None, samples, dtype="str")), join.listed_as)
-    if groups.nunique() < _FEWEST_GROUPS:
-        raise InputError(
-            f"The samples form only {count(groups.nunique(), 'group')} of replicates: "
-            f"{listing(groups.unique())}. A `group` holds the profiles of one line; if that column holds "
-            "classes or treatments, rename it. Otherwise add lines."
-        )
-    return described.assign(group=groups) if "group" in described or not groups.is_unique else described
-
-
-def without_responses(profiles: Profiles, response: pd.DataFrame) -> tuple[Profiles, list[str]]:
-    """One sheet may hold both the genes and the responses, which must not be taken for genes."""
-    drugs = {heading_key(drug): drug for drug in response}
-
-    def is_response(feature: str) -> bool:
-        if _MAY_BE_MEASURE.search(feature) and measure_in(feature).name:
-            return True
-        # A screen of knock-outs names its responses after genes, so a shared name is not enough.
-        if drug := drugs.get(heading_key(feature)):
-            pair = pd.concat([profiles.values[feature], response[drug]], axis=1, join="inner")
-            return bool(abs(pair.corr(method="spearman").iat[0, 1]) > 0.99)
-        return False
-
-    features = profiles.values.columns
-    leaks = np.array([is_response(feature) for feature in features.tolist()], dtype=bool)
-    if not leaks.any():
-        return profiles, []
-    if leaks.all():
-        raise InputError(f"{profiles.name} holds only responses. Check that the two tables are not swapped.")
-    notes = left_out(features[leaks], "response", f"among the features of {profiles.name}")
-    return profiles.keep_features(~leaks, notes), notes
-
-
-def joined_sd(join: Join, responses: Response, source: Source, sheet: Sheet) -> pd.DataFrame:
-    """The SD of each response's replicates, on the scale of the panel's responses."""
-    table = join.response
-    readings = lay_out(read_cells(source, "response_sd", sheet), all_names(join.namings), "low", None)
-    sd = standard_deviations(readings, responses)
-    rows = best_match(join.namings, [list(sd.index)], f"the profiles and {readings.name}")
+def joined_sd(cells: Cells, join: Join, notes: Notes) -> pd.DataFrame:
+    """The SD of each response's replicates, laid out like the panel's responses and on their scale."""
+    table, response, namings = join.response, join.meaning, join.namings
+    readings = lay_out(cells, all_names(namings), Wanted("low", None, Columns()), notes)
+    sd = standard_deviations(readings, response)
+    rows = best_match(namings, list(sd.index), f"the profiles and {readings.name}")
     drugs = [re.sub(r"(?i)[ _.(]+(sd|std|stdev)\)?$", "", drug) for drug in sd.columns]
-    only_one = responses.values.shape[1] == len(drugs) == 1
-    columns = np.array([0]) if only_one else match_names(list(table.columns), drugs).places
+    only_one = response.values.shape[1] == len(drugs) == 1
+    columns = np.array([0]) if only_one else match_names(list(table.columns), drugs)[0]
     if (columns < 0).all():
-        raise InputError(
-            f"{readings.name} has none of the drugs {listing(table.columns)}. Lay it out like the response "
-            "table."
-        )
+        raise InputError(f"{cells.name} has none of the drugs {listing(table.columns)}. Use their names.")
     padded = np.pad(sd.to_numpy(), (0, 1), constant_values=np.nan)  # So that −1 picks a NaN.
     sd = pd.DataFrame(padded[np.ix_(rows, columns)], table.index, table.columns)
     # Where logs were taken, to first order: SD(log10 c) = SD(c) / (c ln 10).
-    return sd if responses.unit is None else sd / 10 ** (responses.sign * table) / np.log(10)
+    return sd if response.unit is None else sd / 10 ** (response.sign * table) / np.log(10)

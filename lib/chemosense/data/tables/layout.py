@@ -1,14 +1,11 @@
-"""Where a table starts in its file: the separator, the titles above the header, the units beneath it."""
+"""Where a table starts among its first rows: the titles above the header, and the units beneath it."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TextIO
 
-from chemosense.data.tables import limits
 from chemosense.data.tables.headings import IDENTIFIERS, heading_key
+from chemosense.data.tables.matching import CELLMINER_NAME
 from chemosense.data.tables.numbers import is_missing, is_number
 from chemosense.data.tables.sources import clean_names
 from chemosense.errors import InputError
@@ -16,7 +13,6 @@ from chemosense.wording import quote
 
 Rows = list[list[str]]
 
-_SEPARATORS = "\t;,| "
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?|%"
     r"|(-?(log\d*|ln) ?)?\(?([munpµμ]?m|[munpµμ]?(g|mol)/m?l|tpm|[fr]pkm|counts?|a\.?u\.?)\)?",
@@ -28,79 +24,19 @@ _COLUMNS_SEEN = 60
 
 @dataclass(frozen=True)
 class Layout:
-    """The top of a table.
-
-    Attributes
-    ----------
-    header : list of str
-        The column headings, as many as a row has cells.
-    units : list of str
-        The row of units beneath the header; empty cells if there is none.
-    title : str
-        Whatever stands above the header.
-    above : list of str
-        The cells of the row just above the header.
-    start : int
-        The number of rows before the data.
-    top : list of list of str
-        The first rows of data.
-    """
+    """The top of a table: its header, with as many cells as a row has, and what stands around that."""
 
     header: list[str]
     units: list[str]
+    """The row of units beneath the header; empty cells if there is none."""
     title: str
+    """Whatever stands above the header."""
     above: list[str]
+    """The cells of the row just above the header."""
     start: int
+    """The number of rows before the data."""
     top: Rows
-
-
-def first_lines(handle: TextIO, name: str) -> list[str]:
-    """Enough of a file to see its layout: some way past any titles and comments."""
-    lines: list[str] = []
-    rows = size = 0
-    while (rows < 12 or (size < 1500 and rows < 60)) and len(lines) < 5000:
-        line = handle.readline(limits.MAX_LINE_CHARACTERS)
-        if len(line) == limits.MAX_LINE_CHARACTERS:
-            raise InputError(
-                f"{name} is too large: a line has over {len(line):,} characters. Keep fewer genes."
-            )
-        if not line:
-            break
-        lines.append(line)
-        if line.lstrip(_SEPARATORS + "\n")[:1] not in "#!":
-            rows, size = rows + 1, size + len(line)
-    return lines
-
-
-def split_rows(lines: Iterable[str], separator: str) -> "csv._reader":  # type: ignore[name-defined]
-    """The cells of each row."""
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def find_separator(lines: list[str]) -> str:
-    """The separator that cuts the most lines into the same number of cells."""
-    body = [re.sub(r'"[^"]*"', "", line) if '"' in line else line for line in lines if line.strip()]
-    body = [line for line in body if line[:1] not in "#!"]
-
-    def agreement(separator: str) -> int:
-        widths = Counter(line.count(separator) for line in body if separator in line)
-        # Half weight for the rest, so that short rows do not hand the choice to a comma in a description.
-        return max(widths.values(), default=0) + widths.total()
-
-    best = max(_SEPARATORS[:-1], key=agreement)
-    return best if agreement(best) >= len(body) / 2 or agreement(" ") <= agreement(best) else " "
-
-
-def text_layout(handle: TextIO, name: str) -> tuple[Layout, str]:
-    """The layout and separator of a text file, which is left at its first row of data."""
-    lines = first_lines(handle, name)
-    separator = find_separator(lines)
-    layout = find_layout(list(split_rows(lines, separator)), name)
-    handle.seek(0)
-    rows = split_rows(iter(handle.readline, ""), separator)
-    for _ in range(layout.start):
-        next(rows)
-    return layout, separator
+    """The first rows of data."""
 
 
 def find_layout(rows: Rows, name: str) -> Layout:
@@ -110,7 +46,7 @@ def find_layout(rows: Rows, name: str) -> Layout:
         raise InputError(f"{name} is empty. Save or export it again.")
     if not filled:
         raise InputError(f"{name} has only one column. It needs a column of names and a column of values.")
-    at = _header_row(rows, filled)
+    at = 0 if _is_lone_heading(rows) else _header_row(rows, filled)
     below = [row for row in filled if row > at]
     units = clean_names(rows[below[0]]) if below and _is_units(rows[below[0]]) else []
     start = below.pop(0) + 1 if units else at + 1
@@ -119,6 +55,8 @@ def find_layout(rows: Rows, name: str) -> Layout:
     top = [rows[row] for row in below]
     header = _aligned(clean_names(rows[at]), top)
     _check_is_header(header, name)
+    if any(map(CELLMINER_NAME.match, header[:20])):
+        header = [re.sub(" [a-z]$", "", heading) for heading in header]  # The letters of its footnotes.
     title = " ".join(cell for row in rows[:at] for cell in row if cell)
     above = clean_names(rows[at - 1]) if at else []
     top = [padded(row, len(header)) for row in top]
@@ -134,7 +72,19 @@ def _names(row: list[str]) -> list[str]:
     return [cell for cell in row[1:_COLUMNS_SEEN] if cell.strip()]
 
 
+def _is_lone_heading(rows: Rows) -> bool:
+    """Whether the first row is all the header that R writes for one column, and not a title."""
+    if list(map(len, rows[:3])) != [1, 2, 2] or _has_identifier(rows[1]) or rows[0][0].startswith("#"):
+        return False
+    value = rows[1][1]
+    return is_number(value) or is_missing(value) or any(row[1:] == [value] for row in rows[2:])
+
+
 def _header_row(rows: Rows, filled: list[int]) -> int:
+    # A header may start with #, but not where a header of plain words follows, as in cBioPortal's files.
+    plain = [at for at in filled if not rows[at][0].startswith("#")]
+    if plain and _has_identifier(rows[plain[0]] if filled.index(plain[0]) > 1 else rows[plain[0]][:1]):
+        filled = plain
     lower = [rows[at] for at in filled[len(filled) // 2 :][-9:]]
     typical = sorted(lower, key=lambda row: len(_names(row)))[len(lower) // 2]
 

@@ -1,9 +1,8 @@
 """Joining two tables by the names of their samples."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,15 +11,37 @@ from chemosense.data.names import line_key
 from chemosense.errors import InputError
 from chemosense.wording import listing
 
-_DECORATED = re.compile(r"X(\d.*)|([A-Z0-9]+)_[A-Z_]{4,}")
-"""R's X5637 and CCLE's A549_LUNG."""
+_PANELS = {"BR": "breast", "CNS": "CNS", "CO": "colon", "LE": "leukaemia", "ME": "melanoma", "LC": "lung"}
+_PANELS |= {"OV": "ovary", "PR": "prostate", "RE": "kidney"}
+CELLMINER_NAME = re.compile(rf"({'|'.join(_PANELS)})(?::|\.(?=[A-Z]\w|\d+\.\d$))")
+"""BR:MCF7, or BR.MCF7 once it has been through R."""
+_CCLE_SITE = re.compile(
+    "(?<=.)_(ADRENAL_CORTEX|AUTONOMIC_GANGLIA|BILIARY_TRACT|BONE|BREAST|CENTRAL_NERVOUS_SYSTEM|CERVIX"
+    "|ENDOMETRIUM|EYE|FIBROBLAST|HAEMATOPOIETIC_AND_LYMPHOID_TISSUE|KIDNEY|(LARGE|SMALL)_INTESTINE|LIVER|LUNG"
+    "|MATCHED_NORMAL_TISSUE|OESOPHAGUS|OVARY|PANCREAS|PLACENTA|PLEURA|PROSTATE|SALIVARY_GLAND|SKIN"
+    "|SOFT_TISSUE|STOMACH|TESTIS|THYROID|UPPER_AERODIGESTIVE_TRACT|URINARY_TRACT|UTERUS)$"
+)
+_DECORATION = re.compile(
+    rf"^(X|(?i:cosmic|data)[ _.:-]?)(?=\d)|^{CELLMINER_NAME.pattern}|{_CCLE_SITE.pattern}|/ATCC$|\(TB\)$"
+)
+"""What R (X5637), GDSC (DATA.906826), CellMiner (LC:A549/ATCC) and CCLE (A549_LUNG) add to a name."""
 _REPLICATE = re.compile(r"([ _.-]rep(licate)?[ _.]?\d+|[ _.]\d)$", re.IGNORECASE)
 """Not R1, which as often marks a resistant subline."""
 
 
 def _bare(name: str) -> str:
-    match = _DECORATED.fullmatch(name)
-    return match[match.lastindex or 0] if match else name
+    return _DECORATION.sub("", name)
+
+
+def tissue_in(name: str) -> str:
+    """The tissue that CellMiner's or CCLE's name for a line holds, or nothing.
+
+    >>> tissue_in("LC:A549/ATCC"), tissue_in("HT29_LARGE_INTESTINE"), tissue_in("ME-180")
+    ('lung', 'large intestine', '')
+    """
+    if panel := CELLMINER_NAME.match(name):
+        return _PANELS[panel[1]]
+    return site[1].lower().replace("_", " ") if (site := _CCLE_SITE.search(name)) else ""
 
 
 def shorter_names(names: list[str]) -> list[list[str]]:
@@ -62,23 +83,14 @@ def shared_names(names: Iterable[str], known: Collection[str]) -> int:
     return len(wanted.intersection(line_key(_bare(name)) for name in set(names)))
 
 
-@dataclass(frozen=True, eq=False)
-class Match:
-    """For each name its place among the known names, or −1; and the spellings left in doubt."""
-
-    places: Indices
-    ambiguous: list[list[str]]
-
-    @property
-    def found(self) -> int:
-        """How many names have a place."""
-        return int((self.places >= 0).sum())
+Match = tuple[Indices, list[list[str]]]
+"""For each name its place among the known names, or −1; and the spellings left in doubt."""
 
 
 def match_names(names: Sequence[str], known: Sequence[str]) -> Match:
     """Match identical names first, and then what is left on both sides by ever looser spellings.
 
-    >>> match_names(["NCI-H1975", "TT", "T-T", "X5637"], ["T-T", "TT", "h1975", "5637"]).places.tolist()
+    >>> match_names(["NCI-H1975", "TT", "T-T", "X5637"], ["T-T", "TT", "h1975", "5637"])[0].tolist()
     [2, 1, 0, 3]
     """
     first = {name: at for at, name in reversed(list(enumerate(known))) if name}
@@ -100,24 +112,35 @@ def match_names(names: Sequence[str], known: Sequence[str]) -> Match:
                     places[ours[0]] = first[theirs[0]]
             elif ours and theirs:
                 ambiguous.append(list(dict.fromkeys(ours + theirs)))
-    return Match(np.array([places.get(name, -1) for name in names], dtype=np.intp), ambiguous)
+    return np.array([places.get(name, -1) for name in names], dtype=np.intp), ambiguous
 
 
-def best_match(ours: Sequence[Sequence[str]], theirs: Sequence[Sequence[str]], tables: str) -> Indices:
-    """Match by whichever pair of naming schemes, such as line names or COSMIC ids, joins the most samples.
+def best_match(namings: Sequence[Sequence[str]], known: Sequence[str], tables: str) -> Indices:
+    """Match by whichever naming scheme, such as line names or COSMIC ids, joins the most samples.
 
-    Raises InputError, which calls the two sides `tables`, if the best pair leaves a name in doubt.
+    Raises InputError, which calls the two sides `tables`, if the best leaves a name in doubt.
     """
-    matches = [match_names(names, known) for names in ours for known in theirs]
 
     def merit(match: Match) -> tuple[int, int]:
         # Distinct partners: a column of tissues would otherwise join every sample to something.
-        return len(set(match.places.tolist()) - {-1}) + len(match.ambiguous), match.found
+        found = match[0][match[0] >= 0]
+        return len(set(found.tolist())) + len(match[1]), len(found)
 
-    best = max(matches, key=merit)
-    if best.ambiguous:
+    places, ambiguous = max((match_names(names, known) for names in namings), key=merit)
+    if ambiguous:
         raise InputError(
-            f"The names {listing(best.ambiguous[0])} in {tables} differ only in case, punctuation or a "
+            f"The names {listing(ambiguous[0])} in {tables} differ only in case, punctuation or a "
             "prefix, so it is not clear which is which. Spell each sample the same way in both tables."
         )
-    return best.places
+    return places
+
+
+def numbered(names: list[str]) -> list[str]:
+    """Unique names: the second A549 becomes A549 (2)."""
+    taken, seen, unique = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return unique

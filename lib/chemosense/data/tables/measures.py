@@ -1,16 +1,17 @@
-"""What a heading says of a response: which measure it is, on what scale, and in what unit."""
+"""What a heading or a cell says of a response: which measure it is, on what scale, and in what unit."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
+from chemosense.data.tables.numbers import is_number
 from chemosense.data.tables.scales import ResponseScale
 
 MICROMOLAR = {"M": 1e6, "mM": 1e3, "µM": 1.0, "nM": 1e-3, "pM": 1e-6}
 
 _START, _END = r"(?<![A-Za-z0-9])", r"(?![A-Za-z0-9])"
 _POTENCY = re.compile(
-    rf"{_START}(?P<minus>[-−]|neg[ _.]?(?=l))?(?P<log>ln|log[ _]?(?:10|2|e)?|p)?[ _.(]*"
+    rf"{_START}(?P<minus>[-−]|neg(?:ative)?[ _.]?(?=l))?(?P<log>ln|log[ _]?(?:10|2|e)?|p)?[ _.(\[]*"
     rf"(?P<name>(?:ic|ec|gi|lc|ld|gr|cc)[ _]?[59]0|tgi){_END}",
     re.IGNORECASE,
 )
@@ -18,15 +19,22 @@ _REPLICATE = re.compile(r"[ _.(]+rep(licate)?[ _.]?\d+\)?$", re.IGNORECASE)
 _LOG = re.compile(rf"{_START}(ln|log ?(?:10|2|e)?){_END}", re.IGNORECASE)
 _UNIT = re.compile(rf"{_START}(?:(?i:[unpµμ]m|[mµμun]g/ml|[munµμ]mol/l)|mM|(?<=[(\[ ])M(?=[)\]])){_END}")
 _OTHERS: dict[str, tuple[str, Literal["low", "high"]]] = {
-    "AUC": (r"auc|area[ _]under[ _](the[ _])?curve", "low"),
     "activity area": (r"act(ivity)?[ _.]?area", "high"),
-    "AAC": (r"aac|area[ _]above[ _](the[ _])?curve", "high"),
+    # PharmacoGx's auc_recomputed is the area above the curve.
+    "AAC": (r"aac|auc[_.]recomputed|area[ _]above[ _](the[ _])?curve", "high"),
+    "AOC": (r"(gr[ _]?)?aoc|area[ _]over[ _](the[ _])?curve", "high"),
+    "AUC": (r"auc|area[ _]under[ _](the[ _])?curve", "low"),
     "DSS": (r"s?dss\d?", "high"),
     "viability": (r"viability|survival[ _]fraction", "low"),
     "log fold change": (r"lfc|log2?[ _]?(fc|fold[ _]?change)", "low"),
     "inhibition": (r"inhibition|apoptosis(?![ _-](activator|inducer|inhibitor))", "high"),
 }
 _OTHER = {name: re.compile(rf"{_START}({form}){_END}", re.IGNORECASE) for name, (form, _) in _OTHERS.items()}
+_QUANTITY = re.compile(
+    r"\s*(?P<bound>[<>≤≥]?)[=~≈]?\s*(?P<number>.*?)\s*((±|\+/-)\s*[\d.,]+|\([\d\s.,;eE+–-]+\))?"
+    r"\s*(?P<unit>%|[munpµμ]?M|[unpµμ]m)?[\s*†]*",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -36,13 +44,20 @@ class Measure:
     name: str = ""
     scale: ResponseScale | None = None
     sensitive: Literal["low", "high"] | None = None
+    either_way: bool = False
+    """Whether the name is in use for both directions, as AUC is; `sensitive` is then the usual one."""
+
+    @property
+    def is_potency(self) -> bool:
+        """Whether it is a concentration such as an IC50, or the log of one."""
+        return self.name.endswith(("50", "90", "TGI"))
 
 
 def measure_in(text: str) -> Measure:
     """The measure that a heading, a title or a file name mentions.
 
     >>> measure_in("LN_IC50")
-    Measure(name='IC50', scale='ln', sensitive='low')
+    Measure(name='IC50', scale='ln', sensitive='low', either_way=False)
     """
     if potency := _POTENCY.search(text):
         name = re.sub("[ _]", "", potency["name"]).upper()
@@ -51,7 +66,7 @@ def measure_in(text: str) -> Measure:
         if log == "p" or (log and potency["minus"]):
             return Measure(
                 f"p{name}" if log == "p" else f"−{log} {name}",
-                "log10" if log in ("p", "log10") else "linear",
+                "log10" if log in ("p", "log10") else "ln" if log == "ln" else "linear",
                 "high",
             )
         scales: dict[str, ResponseScale] = {"": "concentration", "ln": "ln", "loge": "ln", "log10": "log10"}
@@ -60,7 +75,7 @@ def measure_in(text: str) -> Measure:
         )
     for name, form in _OTHER.items():
         if form.search(text):
-            return Measure(name, "linear", _OTHERS[name][1])
+            return Measure(name, "linear", _OTHERS[name][1], either_way=name == "AUC")
     return Measure()
 
 
@@ -80,17 +95,33 @@ def unit_in(text: str) -> str:
 
 
 def drug_in(heading: str) -> str:
-    """A heading without its measure, unit and replicate number, unless nothing else is there.
+    """A heading without its measure, unit and replicate number.
 
     >>> drug_in("Erlotinib IC50 (µM)"), drug_in("IC50"), drug_in("Nutlin-3a (-)")
-    ('Erlotinib', 'IC50', 'Nutlin-3a (-)')
+    ('Erlotinib', '', 'Nutlin-3a (-)')
     """
     heading = _REPLICATE.sub("", heading) or heading
     rest = plain = heading.replace("（", "(").replace("）", ")")
-
     for form in (_POTENCY, *_OTHER.values(), *([_UNIT] if unit_in(heading) else [])):
         rest = form.sub(" ", rest)
     if rest == plain:
         return heading
     rest = re.sub(r"[(\[][\s,%]*[)\]]|^\s*[)\]]|\s[)\]]", " ", _LOG.sub(" ", rest))
-    return " ".join(rest.split()).strip(" _-.,:/%") or heading
+    return " ".join(rest.split()).strip(" _-.,:/%")
+
+
+def split_quantity(cell: str) -> tuple[str, str, str]:
+    """The bound, the number and the unit of a cell.
+
+    >>> split_quantity("> 10 µM"), split_quantity("1.2 ± 0.3"), split_quantity("ND")
+    (('>', '10', 'µM'), ('', '1.2', ''), ('', 'ND', ''))
+    """
+    parts = None if is_number(cell) else _QUANTITY.fullmatch(cell)
+    if parts is None or not is_number(parts["number"]):
+        return "", cell, ""
+    return parts["bound"], parts["number"], "%" if parts["unit"] == "%" else unit_in(f"({parts['unit']})")
+
+
+def names_a_measure(name: str) -> bool:
+    """Whether a name among the genes is that of a response. Some genes, such as DSS1, only seem to be."""
+    return bool(re.search("(?i)[59]0|a[uao]c|area", name) and measure_in(name).name)

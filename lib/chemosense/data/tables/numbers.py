@@ -7,8 +7,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from chemosense.arrays import Floats, Mask
+from chemosense.data.tables.notes import Notes
 from chemosense.errors import InputError
 from chemosense.wording import quote
 
@@ -18,6 +21,12 @@ _MISSING = {
     *("not tested", "not determined", "not available"),
     *("#n/a", "#na", "#nv", "n.a", "n.d"),
 }
+MUTATED = dict.fromkeys(["true", "yes", "y", "mut", "mutant", "mutated", "mt", "positive", "pos", "+"], 1.0)
+MUTATED |= dict.fromkeys(
+    ["false", "no", "n", "wt", "wildtype", "wild type", "wild-type", "wild_type", "negative", "neg"], 0.0
+)
+CALLS = {"p": 1.0, "present": 1.0, "m": 0.0, "marginal": 0.0, "a": 0.0, "absent": 0.0}
+"""Affymetrix's detection calls. A marginal call does not count as present."""
 _SPREADSHEET_ERROR = re.compile(r"#\S+[!?]")
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.ASCII)
 _NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|[-+]?inf(inity)?", re.ASCII)
@@ -99,6 +108,8 @@ class NumberReader:
 
     def read(self, cell: str) -> float | None:
         """The cell's number; NaN if it is missing; None if it is some other text."""
+        if self.mark != "," and _PLAIN.fullmatch(cell):
+            return float(cell)
         text = _tidy(cell)
         if text in self.words:
             return self.words[text]
@@ -111,15 +122,19 @@ class NumberReader:
             text = text.replace(mark, ".")
         return float(text) if _PLAIN.fullmatch(text) else None
 
-    def read_all(self, cells: Iterable[str]) -> tuple[Floats, Mask]:
-        """The numbers of these cells, and which cells are other text."""
-        numbers = [self.read(cell) for cell in cells]
-        return np.array(numbers, dtype=float), np.array([number is None for number in numbers], dtype=bool)
+    def read_cells(self, cells: NDArray[np.object_]) -> tuple[Floats, Mask]:
+        """The numbers in cells of any type, and which cells are other text. Each spelling is read once."""
+        codes, distinct = pd.factorize(cells.ravel(), use_na_sentinel=False)
+        self.learn(cell for cell in distinct if isinstance(cell, str))
+        numbers = [self.read(str(cell)) if not isinstance(cell, int | float) else cell for cell in distinct]
+        values, is_word = np.array(numbers, dtype=float), np.array([n is None for n in numbers], dtype=bool)
+        return values[codes].reshape(cells.shape), is_word[codes].reshape(cells.shape)
 
 
-def missing_code(values: Floats) -> float | None:
-    """The code, such as −999, that stands for a missing value, if it lies far below all the others."""
+def without_missing_code(values: Floats, name: str, notes: Notes) -> Floats:
+    """The same values, with NaN for a code such as −999 that lies far below all the others."""
     lowest = np.fmin.reduce(values, axis=None, initial=0)
     if lowest in (-999, -9999, -99999) and not ((values > lowest) & (values < -50)).any():
-        return float(lowest)
-    return None
+        notes.add(f"In {name}, {lowest:g} was taken to mean a missing value.")
+        return np.where(values == lowest, np.nan, values)
+    return values

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats
+from chemosense.data.tables.notes import Notes
 from chemosense.errors import InputError
-from chemosense.wording import listing, note_if
+from chemosense.wording import listing
 
 Platform = Literal["same", "other"]
 
@@ -62,18 +63,19 @@ def distances(new: pd.DataFrame, training: pd.DataFrame) -> Floats:
 
 
 def needs_centring(
-    new: pd.DataFrame, training: pd.DataFrame, platform: Platform | None, name: str
-) -> tuple[bool, list[str]]:
-    """Whether to centre and scale the cohort, and notes that say so."""
+    new: pd.DataFrame, training: pd.DataFrame, platform: Platform | None, name: str, notes: Notes
+) -> bool:
+    """Whether to centre and scale the cohort."""
     away, ratio = distances(new, training), float(new.std().mean() / training.std().mean())
     if (platform or _platform(new.index, away, ratio, name)) == "same":
         why = "As `platform` says" if platform else "Since they lie among the training samples"
-        note = (
+        notes.add(
             f"{why}, the new samples were taken to be on the training platform and not centred: each gets "
             "the same prediction alone as in a batch."
         )
-        far = f"Far from the training samples, so predicted with doubt: {listing(new.index[away > 1])}."
-        return False, [note, *note_if((away > 1).any(), far)]
+        if len(far := new.index[away > 1]):
+            notes.doubt(f"These new samples lie far from the training samples: {listing(far)}.")
+        return False
     if len(new) < FEWEST_TO_CENTRE:
         raise InputError(
             f"{name} is not on the training platform, so each gene must be centred within it. That takes at "
@@ -86,11 +88,12 @@ def needs_centring(
             f"The scales cannot be reconciled: genes vary {ratio:.2g} times as much in {name} as in the "
             "training samples. Check `new_expression_scale`, and normalise both tables in the same way."
         )
-    return True, [
+    notes.doubt(
         f"{name} is on another platform, where genes vary {ratio:.2g} times as much. So each gene was "
         f"centred within its {len(new):,} samples and given the training mean and standard deviation. "
         "Predictions therefore rank these samples against each other, and change with the cohort."
-    ]
+    )
+    return True
 
 
 def _platform(samples: pd.Index, away: Floats, ratio: float, name: str) -> Platform:

@@ -2,127 +2,185 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from chemosense.data.names import line_key
 from chemosense.data.tables import headings
-from chemosense.data.tables.cells import Cells, unmerged
+from chemosense.data.tables.cells import Cells
+from chemosense.data.tables.choices import Columns
+from chemosense.data.tables.exports import export_of
 from chemosense.data.tables.matching import match_names, shared_names
-from chemosense.data.tables.measures import drug_in, measure_in, unit_in
+from chemosense.data.tables.measures import Measure, drug_in, unit_in
+from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.numbers import is_number
 from chemosense.data.tables.orientation import numbers_the_rows
-from chemosense.data.tables.response_columns import check_repeats, column_kind, value_columns
-from chemosense.data.tables.scales import ResponseScale
+from chemosense.data.tables.repeats import apart_by_id, check_repeats, drug_names, one_screen
+from chemosense.data.tables.response_columns import Wanted, column_kind, response_columns
 from chemosense.errors import InputError
 from chemosense.wording import listing, quote
 
-_EXPORTS = {"GDSC": {"cosmicid", "drugname", "lnic50"}, "PRISM": {"broadid", "depmapid", "screenid", "auc"}}
+_OF_SAMPLES = (
+    *headings.TISSUE,
+    *headings.MUTATION,
+    *headings.BATCH,
+    *headings.PATIENT,
+    *headings.LINE,
+    "cclename",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    """The responses as they were written.
-
-    Attributes
-    ----------
-    table : DataFrame
-        One row for each reading: its `sample`, `drug`, `cell` and `unit`, all text.
-    heading : str
-        The words that say what was measured.
-    export : str
-        The screen whose export this is, if it is one.
-    annotations : dict of str to Series
-        Columns that describe the samples, such as their tissue.
-    """
+    """The responses as they were written."""
 
     name: str
     table: pd.DataFrame
-    heading: str = ""
-    export: str = ""
+    """One row for each reading: its `sample`, `drug`, `cell` and `unit`, all text."""
+    measure: Measure
+    """What the headings or the title say was measured."""
     separator: str = ""
-    annotations: dict[str, pd.Series] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    samples: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The other columns that have one value for each sample, such as its tissue."""
 
 
-def possible_samples(cells: Cells) -> set[str]:
+def possible_samples(cells: Cells, columns: Columns) -> set[str]:
     """Every name in a table that might be a sample's, before its layout is known."""
-    return set(cells.header).union(*(cells.column(at) for at in _name_columns(cells))) - {""}
+    return set(cells.header).union(*(cells.column(at) for at in _name_columns(cells, columns))) - {""}
 
 
-def _name_columns(cells: Cells) -> list[int]:
-    ends = [*range(min(3, len(cells.header))), len(cells.header) - 1]
-    textual = [at for at in ends if not any("." in cell and is_number(cell) for cell in cells.body[:20, at])]
-    found = list(dict.fromkeys(headings.find(cells.header, headings.SAMPLE + headings.UNSPECIFIC) + textual))
+def _has_decimals(cells: Cells, at: int) -> bool:
+    return any("." in cell and is_number(cell) for cell in cells.body[:20, at])
+
+
+def _name_columns(cells: Cells, columns: Columns) -> list[int]:
+    if named := columns.find("sample", cells.header):
+        return named
+    ends = [
+        at for at in (0, 1, 2, len(cells.header) - 1)[: len(cells.header)] if not _has_decimals(cells, at)
+    ]
+    found = dict.fromkeys(headings.find(cells.header, headings.SAMPLE + headings.UNSPECIFIC) + ends)
     return [at for at in found if cells.header[at] or not numbers_the_rows(cells.column(at))] or [0]
 
 
-def lay_out(cells: Cells, known: Collection[str], sensitive: str, scale: ResponseScale | None) -> Readings:
+def lay_out(cells: Cells, known: Collection[str], wanted: Wanted, notes: Notes) -> Readings:
     """List the readings of a table that has some of the known samples, in a column or in its header."""
-    shared = {at: shared_names(cells.column(at), known) for at in _name_columns(cells)}
+    columns, export = wanted.columns, export_of(cells.header)
+    columns.check(("drug", "replicate", "screen"), cells.header, cells.name)
+    cells, sample_at, drug_at = _by_samples(cells, known, columns, notes)
+    header, samples = cells.header, cells.names(sample_at)
+    named = columns.taken(header) - set(columns.find("response", header))
+    others = [at for at in range(len(header)) if at not in {sample_at, *drug_at, *named}]
+    if 0 in others and not headings.heading_key(header[0]) and all(map(str.isdigit, cells.column(0))):
+        others.remove(0)  # Row numbers.
+    values_at, measure = response_columns(cells, others, wanted, long=bool(drug_at))
+    others = [at for at in others if at not in values_at]
+    if drug_at:
+        provider = export.provider and f", an export of {export.provider},"
+        notes.add(f"The response in {cells.name}{provider} is its column {quote(header[values_at[0]])}.")
+    if others and not wanted.among_genes:
+        notes.add(f"Columns of {cells.name} not taken for responses: {listing(np.take(header, others), 20)}.")
+
+    table = _melted(cells, samples, values_at, [export.meaning(header[at]) for at in values_at])
+    if drug_at:
+        table["drug"] = drug_names(cells, drug_at)
+    table = one_screen(cells, _usable(cells, table, notes), columns, notes)
+    table = table.assign(drug=apart_by_id(cells, table["drug"], notes)) if drug_at else table
+    check_repeats(cells, table, others)
+    of_rows = {at for role in ("drug", "replicate", "screen") for at in columns.find(role, header)}
+    described = _per_sample(cells, samples, others, named - of_rows)
+    return Readings(cells.name, _one_spelling(table, known), measure, cells.separator, described)
+
+
+def _by_samples(
+    cells: Cells, known: Collection[str], columns: Columns, notes: Notes
+) -> tuple[Cells, int, list[int]]:
+    """The table with its samples in a column; that column; and, if the table is long, those of the drugs."""
+    header = cells.header
+    shared = {at: shared_names(cells.column(at), known) for at in _name_columns(cells, columns)}
     sample_at = max(shared, key=shared.__getitem__)
-    if shared_names(cells.header, known) > shared[sample_at]:
-        cells, sample_at = _samples_in_rows(cells, known), 0
-    elif not shared[sample_at]:
+    if shared_names(header, known) > shared[sample_at]:
+        return _turned(cells, known, columns, notes), 0, []
+    if not shared[sample_at]:
         raise InputError(
             f"{cells.name} shares no sample names with the profiles. It has "
-            f"{listing(cells.column(sample_at), 3)}, and they have {listing(list(known)[:3])}. Use the same "
-            "names in both, or give a `samples` table with a column for each spelling."
+            f"{listing(cells.column(sample_at), 3)}, and they have {listing(list(known)[:3])}. If another "
+            "column has the names, set `columns` to 'sample=NAME'; or give a `samples` table with a column "
+            "for each spelling."
         )
-    corner = cells.header[sample_at]
-    if corner in known and headings.heading_key(corner) not in headings.IDENTIFIERS:
+    if header[sample_at] in known and headings.heading_key(header[sample_at]) not in headings.IDENTIFIERS:
         raise InputError(
-            f"{cells.name} seems to have no header: it starts with the sample {quote(corner)}. "
+            f"{cells.name} seems to have no header: it starts with the sample {quote(header[sample_at])}. "
             "Add a row that names the columns."
         )
-    keys = {headings.heading_key(heading) for heading in cells.header}
-    export = next((screen for screen, columns in _EXPORTS.items() if columns <= keys), "")
-    samples = _names(cells, sample_at)
-    drug_at = _drug_column(cells, sample_at, export)
-    columns, notes = value_columns(cells, {sample_at, drug_at}, sensitive, scale, export, drug_at is not None)
-    drugs = [""] * len(samples) if drug_at is None else _names(cells, drug_at)
-    if not export:
-        check_repeats(cells, list(zip(samples, drugs, strict=True)), {sample_at, drug_at, *columns})
-    if drug_at is None:
-        table = _wide(cells, samples, columns)
-    else:
-        table = _one_spelling(_long(cells, samples, drugs, columns[0]), known)
-    annotations = {
-        cells.header[at]: pd.Series(cells.column(at), samples).groupby(level=0).first()
-        for at in headings.find(cells.header, headings.TISSUE + headings.MUTATION)
-        if at not in columns and (drug_at is None or export == "")
-    }
-    heading = next(
-        (text for text in [*(cells.header[at] for at in columns), cells.title] if measure_in(text).name), ""
-    )
-    table = table[(table["sample"] != "") & (table["drug"] != "")]
-    return Readings(cells.name, table, heading, export, cells.separator, annotations, notes)
+    if "drug" in columns.named or len(header) < 3:
+        return cells, sample_at, columns.find("drug", header)
+    found = columns.find("drug", list(map(export_of(header).meaning, header)), headings.DRUG)
+    if not found and len(set(cells.body[:, sample_at])) < len(cells.body):
+        found = [at for at in headings.find(header, ("name", "variable")) if at != sample_at]
+    # A column that is headed "drug" and holds numbers with decimals is the response to that drug.
+    return cells, sample_at, [at for at in found if not _has_decimals(cells, at)][:1]
 
 
-def _names(cells: Cells, at: int) -> list[str]:
-    """A column of samples or drugs. If half of it is empty, its cells were merged."""
-    names = cells.column(at)
-    return unmerged(names) if 2 * names.count("") >= len(names) else names
-
-
-def _samples_in_rows(cells: Cells, known: Collection[str]) -> Cells:
+def _turned(cells: Cells, known: Collection[str], columns: Columns, notes: Notes) -> Cells:
     """Turn a table that has a column for each sample, leaving out the columns that describe the drugs."""
-    is_sample = match_names(cells.header, list(known)).places >= 0
+    header = cells.header
+    is_sample = match_names(header, list(known))[0] >= 0
     worded = [at for at in np.flatnonzero(~is_sample).tolist() if column_kind(cells, at) == "words"]
-    drugs = headings.find(cells.header, headings.DRUG + headings.UNSPECIFIC) or worded or [0]
-    if is_sample[drugs[0]]:
+    usual = headings.find(header, headings.DRUG + headings.UNSPECIFIC) or worded or [0]
+    if is_sample[(drug_at := columns.find("drug", header) or usual[:1])[0]]:
         raise InputError(
-            f"{cells.name} has a column for each sample, but none that names the drugs. Add one in front."
+            f"{cells.name} has a column for each sample, but none that names the drugs. Add one."
         )
-    describes = {
-        *worded,
-        *(at for at, name in enumerate(cells.header) if headings.heading_key(name) in headings.ANNOTATIONS),
-    }
-    return cells.transposed(
-        drugs[0], [at for at in range(len(cells.header)) if at not in {*describes, drugs[0]}]
+    drugs = apart_by_id(cells, drug_names(cells, drug_at), notes)
+    drugs = drugs.mask(drugs == "", "row " + (drugs.index + 1).astype(str))
+    described = {*worded, *headings.find(header, headings.OF_DRUGS), *columns.find("replicate", header)}
+    rows = pd.DataFrame({"row": drugs.index, "sample": "all", "drug": drugs})
+    check_repeats(cells, rows, sorted(described - columns.taken(header)))
+    notes.left_out(
+        [header[at] for at in sorted(described - {*drug_at})], "column", "that described the drugs"
     )
+    samples = [at for at in range(len(header)) if at not in {*described, *drug_at}]
+    body = np.column_stack([np.array(header, dtype=object)[samples], cells.body[:, samples].T])
+    return replace(cells, header=["", *drugs], body=body, title=f"{cells.title} {header[drug_at[0]]}")
+
+
+def _melted(cells: Cells, samples: pd.Series, values_at: list[int], meanings: list[str]) -> pd.DataFrame:
+    """A row for each cell of these columns, with the drug and the unit that its heading gives."""
+    column, row = np.divmod(np.arange(len(samples) * len(values_at)), len(samples))
+    drugs = np.array([drug_in(heading) or heading or "response" for heading in meanings], dtype=object)
+    units = np.array([unit_in(heading) or unit_in(cells.title) for heading in meanings], dtype=object)[column]
+    for at in headings.find(cells.header, ("unit", "units"))[:1]:
+        typed = np.array([unit_in(f"({cell})") for cell in cells.column(at)], dtype=object)[row]
+        units = np.where(typed == "", units, typed)
+    text = {"sample": samples.to_numpy()[row], "drug": drugs[column], "unit": units}
+    return pd.DataFrame(text | {"cell": cells.body[:, values_at].ravel(order="F")}, dtype=object).assign(
+        row=row
+    )
+
+
+def _usable(cells: Cells, table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """The readings that name their sample and their drug, and whose line is what it is said to be."""
+    for at in headings.find(cells.header, ("passedstrprofiling",)):
+        failed = np.isin([cell.lower() for cell in cells.column(at)], ("false", "0", "no"))[table["row"]]
+        notes.left_out(table["sample"][failed].unique(), "line", f"of {cells.name} that failed STR profiling")
+        table = table[~failed]
+    nameless = (table["sample"] == "") | (table["drug"] == "")
+    notes.left_out(table["cell"][nameless], "value", f"of {cells.name} with no sample's or no drug's name")
+    return table[~nameless]
+
+
+def _per_sample(cells: Cells, samples: pd.Series, others: list[int], named: set[int]) -> pd.DataFrame:
+    """Those of the other columns that could describe the samples, and that say one thing of each."""
+    found = named | set(headings.find(cells.header, _OF_SAMPLES)).intersection(others)
+    table = pd.DataFrame({cells.header[at]: cells.column(at) for at in sorted(found)}, samples.index)
+    by_sample = table.mask(table == "").groupby(samples)
+    varies = by_sample.nunique().max() > 1
+    if torn := [cells.header[at] for at in named if varies[cells.header[at]]]:
+        raise InputError(f"In {cells.name}, {quote(torn[0])} differs within a sample. Name another column.")
+    return by_sample.first().loc[:, ~varies].fillna("")
 
 
 def _one_spelling(table: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
@@ -136,42 +194,4 @@ def _one_spelling(table: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
             rows = table["sample"].isin(names)
             if table.loc[rows, ["sample", "drug"]].drop_duplicates()["drug"].is_unique:
                 table.loc[rows, "sample"] = names[0]
-    return table
-
-
-def _drug_column(cells: Cells, sample_at: int, export: str) -> int | None:
-    """The column that names the drugs, in a long table."""
-    if len(cells.header) < 3:
-        return None
-    found = headings.find(cells.header, ("name",) if export == "PRISM" else headings.DRUG)
-    if not found and len(set(cells.body[:, sample_at])) < len(cells.body):
-        found = [at for at in headings.find(cells.header, ("name", "variable")) if at != sample_at]
-    # A column that is headed "drug" and holds numbers with decimals is the response to that drug.
-    return next((at for at in found if not any("." in c and is_number(c) for c in cells.body[:20, at])), None)
-
-
-def _wide(cells: Cells, samples: list[str], columns: list[int]) -> pd.DataFrame:
-    written = [cells.header[at] or "response" for at in columns]
-    drugs = [drug_in(heading) for heading in written]
-
-    units = [unit_in(heading) or unit_in(cells.title) for heading in written]
-    return pd.DataFrame(
-        {
-            "sample": np.tile(np.array(samples, dtype=object), len(columns)),
-            "drug": np.repeat(np.array(drugs, dtype=object), len(samples)),
-            "cell": cells.body[:, columns].ravel(order="F"),
-            "unit": np.repeat(np.array(units, dtype=object), len(samples)),
-        },
-        dtype=object,
-    )
-
-
-def _long(cells: Cells, samples: list[str], drugs: list[str], value_at: int) -> pd.DataFrame:
-    spelling = {drug.casefold(): drug for drug in reversed(drugs)}
-    drugs = [spelling[drug.casefold()] for drug in drugs]
-    table = pd.DataFrame({"sample": samples, "drug": drugs}, dtype=object)
-    unit = unit_in(cells.header[value_at]) or unit_in(cells.title)
-    table = table.assign(cell=cells.body[:, value_at], unit=unit)
-    for at in headings.find(cells.header, ("unit", "units")):
-        table["unit"] = [unit_in(f"({cell})") or unit for cell in cells.column(at)]
     return table

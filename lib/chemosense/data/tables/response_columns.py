@@ -1,43 +1,39 @@
-"""Which columns of a response table hold the response, among its names, annotations and other measures."""
+"""Which columns of a response table hold the response, among its annotations and other measures."""
 
 import re
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from chemosense.data.tables import headings
 from chemosense.data.tables.cells import Cells
+from chemosense.data.tables.choices import Columns, headed, no_such_column
 from chemosense.data.tables.classes import could_be_classes
-from chemosense.data.tables.measures import measure_in, unit_in
-from chemosense.data.tables.numbers import is_missing, is_number
+from chemosense.data.tables.exports import export_of
+from chemosense.data.tables.headings import heading_key
+from chemosense.data.tables.measures import Measure, drug_in, measure_in, split_quantity
+from chemosense.data.tables.numbers import NumberReader, is_missing, is_number
 from chemosense.data.tables.scales import ResponseScale
 from chemosense.errors import InputError
-from chemosense.wording import left_out, listing, quote
+from chemosense.wording import listing, quote
 
-_QUANTITY = re.compile(
-    r"\s*(?P<bound>[<>≤≥]?)[=~≈]?\s*(?P<number>.*?)\s*((±|\+/-)\s*[\d.,]+|\([\d\s.,;eE+–-]+\))?"
-    r"\s*(?P<unit>%|[munpµμ]?M|[unpµμ]m)?[\s*†]*",
-    re.DOTALL,
-)
 _SPREAD = re.compile(r"(?i)^n$|(^|[ _.(])(sd|se|sem|std|stdev|ci|cv|error|(?-i:n))\)?$")
-_CONDITIONS = ("dose", "doseum", "concentration", "concentrationum", "conc", "time", "timeh", "timepoint")
-_FIT = ("unit", "units", "minconc", "maxconc", "rmse", "r2", "slope", "hillslope", "day", "no", "number")
-_REPEATS = ("replicate", "rep", "experiment", "exp", "run", "batch", "plate", "well", "date", "unit", "units")
+_NEVER_A_RESPONSE = {*headings.OF_DRUGS, *headings.SUMMARIES, *headings.REPEATS, *headings.FIT}
 # A column headed "drug" that does not name the drugs of a long table is the response to one.
-_NEVER_A_RESPONSE = {*headings.ANNOTATIONS, *_CONDITIONS, *_FIT, *_REPEATS, *headings.SUMMARIES}
 _NEVER_A_RESPONSE -= {"drug", "compound"}
 _VALUE = ("response", "value", "sensitivity", "class", "label", "status")
 
 
-def split_quantity(cell: str) -> tuple[str, str, str]:
-    """The bound, the number and the unit of a cell.
+@dataclass(frozen=True)
+class Wanted:
+    """What the parameters say of the response."""
 
-    >>> split_quantity("> 10 µM"), split_quantity("1.2 ± 0.3"), split_quantity("ND")
-    (('>', '10', 'µM'), ('', '1.2', ''), ('', 'ND', ''))
-    """
-    parts = _QUANTITY.fullmatch(cell)
-    if parts is None or not is_number(parts["number"]):
-        return "", cell, ""
-    return parts["bound"], parts["number"], "%" if parts["unit"] == "%" else unit_in(f"({parts['unit']})")
+    sensitive: str
+    scale: ResponseScale | None
+    columns: Columns
+    among_genes: bool = False
+    """Whether its table is that of the profiles too, so that most columns are something else."""
 
 
 def column_kind(cells: Cells, at: int) -> str:
@@ -47,72 +43,110 @@ def column_kind(cells: Cells, at: int) -> str:
     return "empty" if not filled else "numbers" if 2 * numbers >= len(filled) else "words"
 
 
-def value_columns(
-    cells: Cells, taken: set[int | None], sensitive: str, scale: ResponseScale | None, export: str, long: bool
-) -> tuple[list[int], list[str]]:
-    """The columns that hold the response, and a note on those that were passed over."""
+def response_columns(
+    cells: Cells, others: list[int], wanted: Wanted, long: bool
+) -> tuple[list[int], Measure]:
+    """Those of the `others` that hold the response, and the measure that their headings give."""
+    header, export = cells.header, export_of(cells.header)
+    measures = {at: export.measure(header[at]) for at in others}
+    named = [at for name in wanted.columns.named.get("response", []) for at in _named(name, header, measures)]
+    chosen = named or _candidates(cells, others, wanted)
+    found = {at: _with_direction(cells, at, measures) for at in chosen}
+
+    def merit(one: Measure) -> tuple[bool, ...]:
+        fits = one.sensitive == wanted.sensitive
+        usual = one.name == export.usual, one.name == "IC50"
+        return bool(one.name), fits, one.either_way and not fits, one.scale == wanted.scale, *usual
+
+    if (best := max(found.values(), key=merit)).name:
+        chosen = [at for at, one in found.items() if _is_same(one, best)]
+        if named or not (long or wanted.among_genes):
+            chosen = _with_other_drugs(cells, chosen, found, bool(named))
+        best = replace(best, name=" or ".join(dict.fromkeys(filter(None, (found[at].name for at in chosen)))))
+    elif not named:
+        plain = headings.find(header, _VALUE if long or wanted.among_genes else _VALUE[:1])
+        chosen = [at for at in plain if at in others][:1] or ([] if wanted.among_genes else chosen)
+    if not chosen:
+        raise InputError(
+            f"{cells.name} holds the profiles, and nothing in it is headed as a response. Give the response "
+            "a table of its own, or name it in `columns`, as in 'response=NAME'. There are "
+            f"{listing(header[at] for at in others)}."
+        )
+    if long and len(chosen) > 1:
+        rivals = [header[at] for at in chosen]
+        raise InputError(
+            f"{cells.name} has a row for each sample and drug, but any of {listing(rivals)} could be the "
+            f"response. Name one in `columns`, as in {quote('response=' + rivals[0])}."
+        )
+    if len(chosen) > 1 and not all(header[at] for at in chosen):
+        raise InputError(f"A column of {cells.name} has values but no heading. Name its drug, or remove it.")
+    return chosen, best if best.name else measure_in(cells.title)
+
+
+def _named(name: str, header: list[str], measures: dict[int, Measure]) -> list[int]:
+    """The columns with this heading; or else those of this drug, or of this measure."""
+    written = [header[at] for at in measures]
+    for names in written, map(drug_in, written), (one.name for one in measures.values()):
+        if found := headed(name, list(names)):
+            return np.array(list(measures))[found].tolist()
+    raise no_such_column("response", name, written, "the response table")
+
+
+def _candidates(cells: Cells, others: list[int], wanted: Wanted) -> list[int]:
+    """The columns whose cells could be responses, and whose headings do not say otherwise."""
     header = cells.header
-    others = [at for at in range(len(header)) if at not in taken]
-    if 0 in others and not headings.heading_key(header[0]) and all(map(str.isdigit, cells.column(0))):
-        others.remove(0)  # Row numbers.
-    described = {at for at in others if headings.heading_key(header[at]) in _NEVER_A_RESPONSE}
-    described |= {at for at in others if _SPREAD.search(header[at])}
-    kinds = {at: column_kind(cells, at) for at in [at for at in others if at not in described] or others}
+    free = [at for at in others if heading_key(header[at]) not in _NEVER_A_RESPONSE]
+    kinds = {
+        at: column_kind(cells, at) for at in [at for at in free if not _SPREAD.search(header[at])] or others
+    }
     numeric = [at for at, kind in kinds.items() if kind == "numbers"]
     worded = [at for at, kind in kinds.items() if kind == "words"]
-    classes = [at for at in worded if could_be_classes(cells.column(at), sensitive)]
-    wants_classes = scale == "classes" or sensitive not in ("low", "high")
-    chosen = (classes or numeric or worded) if wants_classes else (numeric or classes or worded)
-    if not chosen:
-        raise InputError(f"{cells.name} has no column of responses beside its names. Add one for each drug.")
-    chosen = _one_measure(cells, chosen, sensitive, scale, export)
-    if not measure_in(header[chosen[0]]).name:
-        headed = headings.find(header, _VALUE if long else _VALUE[:1])
-        chosen = [at for at in headed if at in chosen or at in classes][:1] or chosen
-    if long and len(chosen) > 1:
-        raise InputError(
-            f"{cells.name} has a row for each sample and drug, but it is not clear which of "
-            f"{listing(header[at] for at in chosen)} is the response. Keep one, or head it 'response'."
-        )
-    if export:
-        return chosen, [
-            f"{cells.name} is an export of {export}; its column {quote(header[chosen[0]])} is the response."
-        ]
-    if not all(header[at] for at in chosen) and len(chosen) > 1:
-        raise InputError(f"A column of {cells.name} has values but no heading. Name its drug, or remove it.")
-    passed = [header[at] for at in others if at not in chosen]
-    return chosen, left_out(passed, "column", f"of {cells.name} that did not hold the response")
+    classes = [at for at in worded if could_be_classes(cells.column(at), wanted.sensitive)]
+    wants_classes = wanted.scale == "classes" or wanted.sensitive not in ("low", "high")
+    if chosen := (classes or numeric or worded) if wants_classes else (numeric or classes or worded):
+        return chosen
+    raise InputError(f"{cells.name} has no column of responses beside its names. Add one for each drug.")
 
 
-def _one_measure(
-    cells: Cells, columns: list[int], sensitive: str, scale: ResponseScale | None, export: str
+def _with_direction(cells: Cells, at: int, measures: dict[int, Measure]) -> Measure:
+    """The measure of a column. Which way an AUC runs shows in a potency of the same drug beside it."""
+    for other, potency in measures.items() if measures[at].either_way else []:
+        if potency.is_potency and drug_in(cells.header[other]) == drug_in(cells.header[at]):
+            pair = NumberReader(cells.name, cells.separator).read_cells(cells.body[:5000, [at, other]])[0]
+            if abs(rho := pd.DataFrame(pair).corr("spearman", min_periods=6).iat[0, 1]) > 0.5:
+                is_low = (rho > 0) == (potency.sensitive == "low")
+                return replace(measures[at], sensitive="low" if is_low else "high", either_way=False)
+    return measures[at]
+
+
+def _is_same(one: Measure, best: Measure) -> bool:
+    return (one.name, one.scale) == (best.name, best.scale) and (
+        one.either_way or one.sensitive == best.sensitive
+    )
+
+
+def _with_other_drugs(
+    cells: Cells, chosen: list[int], measures: dict[int, Measure], named: bool
 ) -> list[int]:
-    """Of columns with several measures, such as IC50 and AUC, those that fit the parameters best."""
-    measures = {at: measure_in(cells.header[at]) for at in columns}
-    named = [measure for measure in dict.fromkeys(measures.values()) if measure.name]
-    if not named:
-        return columns
-    # Many of PRISM's curves never reach an IC50, so its AUC is the measure with no gaps.
-    usual = "AUC" if export == "PRISM" else "IC50"
-    best = max(named, key=lambda one: (one.sensitive == sensitive, one.scale == scale, one.name == usual))
-    return [at for at, measure in measures.items() if measure == best]
-
-
-def check_repeats(cells: Cells, pairs: list[tuple[str, str]], used: set[int | None]) -> None:
-    """Refuse to average rows of one sample and drug that another column tells apart, as a dose would."""
-    distinct = len(set(pairs))
-    if distinct == len(pairs):
-        return
-    for at, heading in enumerate(cells.header):
-        key = headings.heading_key(heading)
-        if at in used or key in _REPEATS or key in headings.SAMPLE:
+    """Add the drugs that have no column of the chosen measure. If that may mix scales, refuse."""
+    drugs = {at: set(re.findall(r"[^\W_]+", drug_in(cells.header[at]).casefold())) for at in measures}
+    best, unlike = measures[chosen[0]], []
+    for at in [at for at in measures if at not in chosen]:
+        one = measures[at]
+        # "Erlotinib AUC" and "Erlotinib Hill" are no other drug, and nor is a column of mutations.
+        is_covered = any(drugs[other] <= drugs[at] for other in chosen) or not drugs[at]
+        if (is_covered and (one.name or not named)) or (
+            not named and set(cells.column(at)) <= {"0", "1", ""}
+        ):
             continue
-        rows = len(set(zip(pairs, cells.body[:, at], strict=True)))
-        # A remark here and there tells few rows apart.
-        is_factor = rows >= 1.5 * distinct and column_kind(cells, at) == "words"
-        if is_factor or (key in _CONDITIONS and rows > distinct):
-            raise InputError(
-                f"{cells.name} has several rows for a sample that differ in {quote(heading)}. If that column "
-                "names the drugs, head it 'drug'; if it counts repeats, 'replicate'. Otherwise keep one "
-                "dose, time or measure."
-            )
+        if (named and not one.name) or (one.is_potency and _is_same(replace(one, name=best.name), best)):
+            chosen = [*chosen, at]
+        else:
+            unlike.append(cells.header[at])
+    if unlike:
+        raise InputError(
+            f"In {cells.name}, it is not clear that {listing(unlike)} is on the scale of "
+            f"{quote(cells.header[chosen[0]])}, and a run takes one measure. Set `columns` to "
+            f"{quote('response=' + best.name)}, or name each drug to use, as in 'response=A, response=B'."
+        )
+    return sorted(chosen)
