@@ -11,7 +11,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingRegressor, VotingClassifier
-from sklearn.feature_selection import RFE, SelectKBest, VarianceThreshold, f_regression
+from sklearn.feature_selection import RFE, SelectFdr, SelectKBest, VarianceThreshold, f_regression
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import (
@@ -161,6 +161,15 @@ def test_the_control_is_the_same_model_on_given_genes_with_no_selection(estimato
     found = run(estimator, n=3, ranking=drawn)
     assert all(set(fold.ranking) == set(drawn) for fold in found.folds)
     np.testing.assert_allclose(found.scores[:, 0], cross_val_predict(peer, X.iloc[:, drawn], y, cv=CV))
+
+
+@pytest.mark.filterwarnings("ignore:No features were selected")
+def test_a_selector_that_keeps_nothing_predicts_the_mean_but_other_errors_are_raised():
+    found = run(make_pipeline(StandardScaler(), SelectFdr(f_regression, alpha=1e-30), best(), Ridge()))
+    assert found.empty.all()
+    assert found.scores[:8] == pytest.approx(y[8:].mean())
+    with pytest.raises(ValueError, match="alpha"):
+        run(make_pipeline(best(), Ridge(-1)))
 
 
 def test_a_search_by_group_is_given_the_training_groups():

@@ -182,7 +182,8 @@ class _Procedure:
             method = method.on_columns(columns)
         groups = None if self.groups is None else self.groups[train]
         model = method.fit_path(take_block(self.X, rows, columns)[0], y, self.sizes, groups)
-        ranking = columns[model.columns]
+        if not len(ranking := columns[model.columns]):
+            return self.empty_fold(y, test)
         held_out = self.X[np.ix_(self.rows[test] if len(test) else [], ranking)]
         return Fold(test, model.scores(held_out), ranking, model=model)
 

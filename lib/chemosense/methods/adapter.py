@@ -111,7 +111,11 @@ class Adapter(PathEstimator):
         takes_labels = self.classifies and (is_classifier(model) or is_signature(model))
         by_group = any(hasattr(model, grid) for grid in _GRIDS) and "Group" in type(model.cv).__name__
         target = self.labels[y.astype(np.intp)] if takes_labels else y
-        model.fit(self.table(X), target, **({"groups": groups} if by_group else {}))
+        try:
+            model.fit(self.table(X), target, **({"groups": groups} if by_group else {}))
+        except ValueError:
+            if not _kept_nothing(model):
+                raise
         return Fitted(self, model, _columns_used(model, X.shape[1]), means, takes_labels)
 
     def table(self, X: Floats) -> Floats | pd.DataFrame:
@@ -208,7 +212,18 @@ def _columns_used(fitted: Any, n_columns: int) -> Indices:
             used = used[step.ranking_]
         elif _only_fills_gaps(step):  # It drops a column that has no value.
             used = used[~pd.isna(step.statistics_)]
+        if not len(used):
+            break
     return used
+
+
+def _kept_nothing(half_fitted: Any) -> bool:
+    """Whether a fit failed because a selector passed no gene on, as `SelectFdr` will on most shuffles."""
+    for _, step in _leading_steps(half_fitted):
+        with suppress(ValueError, AttributeError):  # The fit never reached this step.
+            if isinstance(step, SelectorMixin) and not step.get_support().any():
+                return True
+    return False
 
 
 def _unselective(estimator: Any, all_names: pd.Index | None, names: pd.Index | None) -> Any:

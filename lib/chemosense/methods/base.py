@@ -1,6 +1,7 @@
 """What the methods share: each supplies a merit for every feature and a fit along the path of N."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Protocol, Self
 
@@ -24,6 +25,30 @@ class PathModel(Protocol):
 
     def scores(self, X: Floats) -> Floats:
         """Samples × sizes: the predicted response, or a margin that is positive for class 1."""
+
+
+@dataclass(frozen=True)
+class LinearPath:
+    """One linear model for each N of a path.
+
+    Attributes
+    ----------
+    centre : array, one value for each ranked feature
+        The training means.
+    coefficients : array, sizes × ranked features
+        The change in response for one unit of each feature as it was given; zero beyond the best N.
+    mean_response : float
+        The prediction at `centre`.
+    """
+
+    centre: Floats
+    coefficients: Floats
+    mean_response: float
+    tuning_scores = None
+
+    def scores(self, X: Floats) -> Floats:
+        """Samples × sizes: the predicted response."""
+        return (X[:, : len(self.centre)] - self.centre) @ self.coefficients.T + self.mean_response
 
 
 class PathEstimator(BaseEstimator, ABC):

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from chemosense.arrays import Floats, Indices
-from chemosense.methods.base import PathRegressor
+from chemosense.methods.base import LinearPath, PathRegressor
 from chemosense.methods.correlation import ROUNDING, pearson
 from chemosense.methods.spectral import solve_along_blocks, solve_along_sums
 
@@ -18,30 +18,10 @@ TIED = 1e-9
 
 
 @dataclass(frozen=True)
-class PCRPath:
-    """One linear model for each N of a path.
+class PCRPath(LinearPath):
+    """With, for each N, the share of the features' variance, after any scaling, that the components hold."""
 
-    Attributes
-    ----------
-    centre : array, one value for each ranked feature
-        The training means.
-    coefficients : array, sizes × ranked features
-        The change in response for one unit of each feature as it was given; zero beyond the best N.
-    mean_response : float
-        The prediction at `centre`.
-    explained_variance : array, one value for each N
-        The share of the N features' variance, after any scaling, that the components hold.
-    """
-
-    centre: Floats
-    coefficients: Floats
-    mean_response: float
     explained_variance: Floats
-    tuning_scores: None = None
-
-    def scores(self, X: Floats) -> Floats:
-        """Samples × sizes: the predicted response."""
-        return (X[:, : len(self.centre)] - self.centre) @ self.coefficients.T + self.mean_response
 
 
 class ScreenedPCR(PathRegressor):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices
-from chemosense.methods.base import PathRegressor
+from chemosense.methods.base import LinearPath, PathRegressor
 from chemosense.methods.correlation import pearson
 from chemosense.methods.ranking import best_first
 from chemosense.methods.standardising import Standardiser
@@ -32,18 +32,10 @@ class RidgeFit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RidgePath:
-    """One linear model for each N: `coefficients` is sizes × ranked features, per unit as given."""
+class RidgePath(LinearPath):
+    """With the penalty that was chosen for each N."""
 
-    centre: Floats
-    coefficients: Floats
-    mean_response: float
     penalties: Floats
-    tuning_scores: None = None
-
-    def scores(self, X: Floats) -> Floats:
-        """Samples × sizes: the predicted response."""
-        return (X[:, : len(self.centre)] - self.centre) @ self.coefficients.T + self.mean_response
 
 
 class GeneRidge(PathRegressor):

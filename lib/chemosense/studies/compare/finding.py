@@ -35,7 +35,7 @@ def finding(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     wins = listed(f"{(won == method).sum()} for {method}" for method in CONTENDERS)
     against[0] += f" The drugs on which it is beaten, at a false discovery rate of {FDR:.0%}, number {wins}."
     elsewhere = [_elsewhere(tables, test, references) for test in tables["summary"]["test"].unique()]
-    return [text for text in (leader, " ".join(against), *elsewhere) if text]
+    return [text for text in (leader, *against, *elsewhere) if text]
 
 
 def _elsewhere(tables: Mapping[str, pd.DataFrame], test: str, references: list[str]) -> str:
