@@ -32,8 +32,8 @@ def finding(tables: Mapping[str, pd.DataFrame]) -> list[str]:
         for name in references
     ]
     won = tests["method"][(tests["against"] == references[0]) & (tests["result"] == "better")]
-    wins = listed(f"{(won == method).sum()} for {method}" for method in CONTENDERS)
-    against[0] += f" The drugs on which it is beaten, at a false discovery rate of {FDR:.0%}, number {wins}."
+    wins = listed(f"{m} for {count((won == m).sum(), 'drug')}" for m in CONTENDERS if (won == m).any())
+    against[0] += f" Drug by drug, at an FDR of {FDR:.0%}, it loses to {wins or 'no method'}."
     elsewhere = [_elsewhere(tables, test, references) for test in tables["summary"]["test"].unique()]
     return [text for text in (leader, *against, *elsewhere) if text]
 
