@@ -95,6 +95,11 @@ def test_positive_logs_are_not_logged_again(highest, profiles, potency):
         own_panel(profiles, table, "low")
 
 
+def test_concentrations_are_not_logs_for_being_called_so(profiles, potency):
+    with pytest.raises(InputError, match="cannot be logs"):
+        own_panel(profiles, 1000 * potency, "high", response_scale="log10")
+
+
 def test_gdsc_s_website_heads_its_logs_ic50(profiles, potency):
     logs = np.arange(2, 8, 0.5)
     columns = {"Drug Name": "X", "Drug ID": 1, "IC50": logs, "AUC": 0.9, "Max Conc": 10, "RMSE": 0.1}

@@ -51,8 +51,19 @@ def test_compounds_are_told_apart_by_id(long, nameless, profiles):
     panel = own_panel(
         profiles, table.melt(["NSC #", "Drug name"], var_name="line") if long else table, "high"
     )
-    assert list(panel.response) == ["A", "NSC 12", "NSC 13", "B (14)", "B (15)"]
+    assert list(panel.response) == ["A", "NSC 12", "NSC 13", "B (NSC 14)", "B (NSC 15)"]
     assert_allclose(panel.response, activity.T)
+
+
+def test_one_id_does_not_merge_two_names_nor_a_full_stop_split_one(profiles, potency):
+    table = pd.concat([potency.to_frame().assign(drug=name, drug_id=1) for name in ("(+)-JQ1", "(-)-JQ1")])
+    table.iloc[3, 1] = "(+)-jq1."
+    assert own_panel(profiles, table, "low").response.count().to_dict() == {"(+)-JQ1": 12, "(-)-JQ1": 12}
+
+
+def test_columns_with_no_name_stay_apart(profiles, potency):
+    table = pd.concat([potency, 2 * potency], axis=1).set_axis(["-", "-"], axis=1)
+    assert_allclose(own_panel(profiles, table, "low").response, -np.log10(table))
 
 
 def gdsc_fits(potency, screen="GDSC2", drug_id=1):

@@ -1,13 +1,13 @@
 """What is known of the samples: their tissue, replicate group, batch and mutation status."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
 from chemosense.data.tables import headings
-from chemosense.data.tables.cells import Cells
+from chemosense.data.tables.cells import Cells, one_spelling
 from chemosense.data.tables.choices import ROLES, Columns
 from chemosense.data.tables.headings import heading_key
 from chemosense.data.tables.matching import best_match, numbered, shared_names, tissue_in
@@ -20,6 +20,7 @@ GROUPING = (*headings.PATIENT, *headings.GROUP, *headings.LINE)
 
 _VARIANT = re.compile(r"\b(p\.)?[A-Z]\d+([A-Z*_]|fs)|del|ins|dup|exon", re.IGNORECASE)
 _OF_A_GENE = re.compile(r"[ _.]mut(ation|ant|ated)?([ _.]status)?$", re.IGNORECASE)
+_ARMS = ("group", "groups")
 _FEWEST_GROUPS = 4
 
 
@@ -57,20 +58,18 @@ def annotate(
     `listed_as` is each sample's name in the response table.
     """
     # In a repository's metadata, "group" is an arm of the experiment and not a set of replicates.
-    if "group" not in columns.named:
-        others = others.rename(
-            columns=lambda name: "arm" if heading_key(name) in ("group", "groups") else name
-        )
+    arms = {} if "group" in columns.named else {name: "arm" for name in others if heading_key(name) in _ARMS}
     cells = [
-        column for table in (given, others) for _, column in table.items() if not all(map(is_missing, column))
+        one
+        for _, one in (*given.items(), *others.rename(columns=arms).items())
+        if not all(map(is_missing, one))
     ]
-    header = [column.name for column in cells]
+    header = [one.name for one in cells]
 
     def find(role: str, usual: Sequence[str]) -> list[pd.Series]:
-        return [
-            cells[at]
-            for at in sorted(columns.find(role, header, usual), key=lambda at: header[at] not in given)
-        ]
+        return sorted(
+            (cells[at] for at in columns.find(role, header, usual)), key=lambda one: one.name not in given
+        )
 
     tissues, batches = find("tissue", headings.TISSUE)[:1], find("batch", headings.BATCH)[:1]
     if not tissues and "tissue" not in columns.named:
@@ -81,9 +80,9 @@ def annotate(
     links = find("group", GROUPING)
 
     described = pd.DataFrame(index=listed_as.index)
-    for role, found, key in ("tissue", tissues, heading_key), ("batch", batches, str.casefold):
+    for role, found, key in ("tissue", tissues, heading_key), ("batch", batches, None):
         if found:
-            described[role] = _one_spelling(found[0], key).fillna("unknown")
+            described[role] = one_spelling(found[0], key).replace("", "unknown")
             notes.add(
                 f"The {role} of the samples, by {quote(found[0].name)}: {listing(described[role].unique())}."
             )
@@ -110,18 +109,12 @@ def _tell_unused(unused: dict[str, pd.Series], given: pd.DataFrame, has_tissue: 
         notes.add(sentence)
 
 
-def _one_spelling(cells: pd.Series, key: Callable[[str], str]) -> pd.Series:
-    """Lung and lung are one tissue. Missing values become NaN."""
-    spelling = {key(cell): cell for cell in reversed(cells.tolist()) if not is_missing(cell)}
-    return cells.map(lambda cell: spelling.get(key(cell))).astype("str")
-
-
 def _groups(columns: list[pd.Series], listed_as: pd.Series, notes: Notes) -> pd.Series:
     """Each sample's group. Samples that share a patient, a line, a given group or a response are in one."""
     links = []
     for column in columns:
-        # A sample with no group may be named as another's. T-T and TT are two lines, so only case is ignored.
-        if (link := _one_spelling(column, str.casefold).fillna(listed_as)).nunique() > 1:
+        # A sample with no group may be named as another's.
+        if (link := one_spelling(column).mask(lambda cells: cells == "", listed_as)).nunique() > 1:
             links.append(link)
         else:
             notes.doubt(

@@ -1,6 +1,8 @@
 """A table read as text: responses, annotations and probe maps, whose ids and labels must stay as typed."""
 
+import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -69,7 +71,7 @@ def read_cells(source: Source, role: str, sheet: Sheet, notes: Notes) -> Cells:
             layout, separator = text_layout(handle, name)
             width = len(layout.header)
             body = read_body(handle, name, separator, width, limits.MAX_TEXT_CELLS // width, dtype=object)
-            body = body.fillna("").to_numpy()
+            body = body.fillna("").to_numpy()[:, :width]
     return _trimmed(Cells(name, _full_headings(layout), body, layout.title, separator), notes)
 
 
@@ -119,3 +121,13 @@ def _starts_with_headings(body: Text) -> bool:
     if any(is_number(cell.lstrip("<>≤≥= ")) for cell in first):
         return False
     return any(not is_missing(column[0]) and any(map(is_number, column)) for column in body[:10].T)
+
+
+def one_spelling(cells: pd.Series, key: Callable[[str], str] | None = None) -> pd.Series:
+    """Each cell in the first of its spellings, or empty if it is missing.
+
+    Unless `key` says more, only case, width and a full stop are ignored: (+)-JQ1 is not (-)-JQ1.
+    """
+    key = key or (lambda cell: unicodedata.normalize("NFKC", cell).casefold().rstrip("."))
+    first = {key(cell): cell for cell in cells.unique()[::-1] if not is_missing(cell)}
+    return cells.map({cell: first.get(key(cell), "") for cell in cells.unique()})

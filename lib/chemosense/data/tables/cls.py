@@ -75,7 +75,7 @@ def _classes(file: str, lines: list[str], sensitive: str) -> list[str]:
         return labels
     else:
         raise InputError(
-            f"{file} starts with the label {codes[0]}, and programs disagree on whether that is "
+            f"{file} starts with the label {codes[0]}, and programs disagree on whether that means "
             f"{names[0]!r}. Set `sensitive` to the sensitive label, {' or '.join(sorted(codes))}."
         )
     if sensitive in codes:

@@ -25,27 +25,17 @@ _SCALE = "new_expression_scale"
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """New samples, ready for a model of the training panel.
-
-    Attributes
-    ----------
-    values : DataFrame
-        New samples × the panel's transcripts, on the scale of `log_values`; NaN where the new table has none.
-    shared : Index
-        The panel's transcripts that the new table has too. Train on these.
-    centred : bool
-        Whether each gene was centred and scaled within the cohort, so that its samples depend on each other.
-    notes : tuple of str
-        The account of what was read and done.
-    doubts : tuple of str
-        The few of those notes that could change the predictions.
-    """
+    """New samples, ready for a model of the training panel."""
 
     values: pd.DataFrame
+    """New samples × the panel's transcripts, on the scale of `log_values`; NaN where the table has none."""
     shared: pd.Index
+    """The panel's transcripts that the new table has too. Train on these."""
     centred: bool
+    """Whether it was taken for another platform and centred, so that its samples depend on each other."""
     notes: tuple[str, ...]
     doubts: tuple[str, ...]
+    """The few of the notes that could change the predictions."""
 
 
 def new_cohort(
@@ -63,18 +53,8 @@ def new_cohort(
     training platform and are left as they are. Otherwise each gene is given, within the new cohort,
     its training mean and standard deviation.
 
-    Parameters
-    ----------
-    panel : Panel
-        The training panel, built in or a user's own.
-    new_expression : path or DataFrame
-    new_expression_scale : {"log", "intensity", "counts", "tpm", "ratio"}, optional
-        The scale of the new table, if it is neither the training file's nor evident.
-    probe_map : path or DataFrame, optional
-        Gene symbols for the new table's probes.
-    sheet : str or mapping, optional
-    platform : {"same", "other"}, optional
-        Overrides the comparison: never centre, or always.
+    `platform`, "same" or "other", overrides that comparison. `new_expression_scale` is needed if the scale is
+    neither the training file's nor evident, and `probe_map` if the new table has probes for symbols.
 
     Examples
     --------

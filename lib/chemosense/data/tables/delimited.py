@@ -73,7 +73,7 @@ def text_layout(handle: TextIO, name: str) -> tuple[Layout, str]:
 def read_body(
     handle: TextIO, name: str, separator: str, width: int, most_rows: int, **options: Any
 ) -> pd.DataFrame:
-    """The rest of a file, in columns numbered up to `width`. Short rows are padded, and long ones refused."""
+    """The rest of a file, in `width` columns and some empty ones. A row that is too long is refused."""
     start = handle.tell()
     first = next((row for row in split_rows(iter(handle.readline, ""), separator) if row), [])
     handle.seek(start)
@@ -89,9 +89,9 @@ def read_body(
         )
     if len(body) > most_rows:
         raise limits.too_large(name, f"it has over {most_rows:,} rows of {width:,} columns")
-    spare = pd.concat([body.pop(at) for at in body.columns[width:]], axis=1)
-    for cell in body[0][(spare.notna() & (spare != "")).any(axis=1)][:1]:
-        raise _ragged_row(name, cell, "more")
+    for at in body.columns[width:]:
+        for cell in body[0][body[at].notna() & (body[at] != "")][:1]:
+            raise _ragged_row(name, cell, "more")
     return body
 
 

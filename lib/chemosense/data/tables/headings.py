@@ -37,14 +37,14 @@ PATIENT = _words(
 )
 LINE = _words(
     "cellline celllinename celllineid celllines line linename celllinedisplayname primarycelllinename "
-    "strippedcelllinename cell cellid cellname modelname organoid strain segregant"
+    "strippedcelllinename cell cellid cellname model modelname organoid strain segregant"
 )
 SAMPLE_ID = _words("sample sampleid sampleidentifier samplename samples modelid depmapid")
 SAMPLE = (
     *SAMPLE_ID,
     *LINE,
     *PATIENT,
-    *_words("model cclename cclecelllinename cosmicid cosmicidentifier cosmicsampleid sangermodelid"),
+    *_words("cclename cclecelllinename cosmicid cosmicidentifier cosmicsampleid sangermodelid"),
     *_words("geoaccession gsm barcode array chip"),
 )
 SYMBOL = _words(

@@ -10,12 +10,13 @@ import pandas as pd
 
 from chemosense.data.tables.annotations import GROUPING, annotate, join_samples
 from chemosense.data.tables.cells import Cells, read_cells
-from chemosense.data.tables.choices import Columns
+from chemosense.data.tables.choices import ROLES, Columns
 from chemosense.data.tables.cls import read_cls
 from chemosense.data.tables.genes import gene_key
 from chemosense.data.tables.matching import all_names, best_match, match_names, shorter_names
 from chemosense.data.tables.measures import names_a_measure
 from chemosense.data.tables.notes import Notes
+from chemosense.data.tables.orientation import GenesIn
 from chemosense.data.tables.profiles import Profiles, read_profiles
 from chemosense.data.tables.readings import Readings, lay_out, possible_samples
 from chemosense.data.tables.response import Response, interpret, standard_deviations
@@ -56,18 +57,13 @@ def join_tables(
     wanted = replace(wanted, among_genes=is_shared or form == "GEO series matrix")
     responses = None if form == "CLS" else read_cells(response, "response", sheet, notes)
     sample_cells = None if samples is None else read_cells(samples, "samples", sheet, notes)
-    names, known = (
-        set() if one is None else possible_samples(one, columns) for one in (responses, sample_cells)
-    )
-    if is_shared:  # Its responses then lie among the genes, which are in rows in the files of GSEA and SAM.
-        genes = {
-            gene_key(name) for name in (*filter(names_a_measure, names), *columns.named.get("response", []))
-        }
-        profiles = read_profiles(source, role, sheet, notes, known, genes, otherwise="rows")
-    else:
-        profiles = read_profiles(
-            source, role, sheet, notes, known | names, otherwise=None if names else "rows"
-        )
+    known = possible_samples(sample_cells, columns) if sample_cells else set()
+    names = possible_samples(responses, columns) if responses else set()
+    # A table that is both has its responses among its genes, which are in rows in the files of GSEA and SAM.
+    among = [*filter(names_a_measure, names), *columns.named.get("response", [])] if is_shared else []
+    known |= set() if is_shared else names
+    otherwise: GenesIn | None = "rows" if is_shared or not responses else None
+    profiles = read_profiles(source, role, sheet, notes, known, set(map(gene_key, among)), None, otherwise)
     profiles = _without_named(profiles, columns, _OF_SAMPLES + (("response",) if is_shared else ()))
 
     index, namings = profiles.values.index, _namings(profiles)
@@ -83,7 +79,8 @@ def join_tables(
         by = [index.tolist()]
     else:
         readings = lay_out(responses, all_names(by or namings), wanted, notes)
-    columns.check(_OF_SAMPLES, [*labels, *(responses.header if responses else ())], "any table")
+    header = [*labels, *readings.samples, *(responses.header if responses else ())]
+    columns.check(_OF_SAMPLES if responses else ROLES, header, "any table")
 
     listed_as = _matched(profiles, by or namings, groups, readings, notes)
     readings = replace(readings, table=readings.table[readings.table["sample"].isin(listed_as)])

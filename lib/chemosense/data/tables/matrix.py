@@ -1,6 +1,7 @@
 """A large table of numbers as it lies in its file, before it is known which way round that is."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -47,31 +48,22 @@ def text_matrix(handle: TextIO, path: Path, words: Words) -> Matrix:
     for _ in described:
         next(rows)
     numbers = NumberReader(path.name, separator, words)
-    try:
+    with suppress(InputError):  # Later rows may yet show which is the decimal mark.
         numbers.learn(cell for row in layout.top[:12] for cell in row[len(labels) : 60])
-    except InputError:  # Only all of the cells can show which is the decimal mark.
-        return body_matrix(handle, layout.header, labels, described, numbers, as_text=True)
     return body_matrix(handle, layout.header, labels, described, numbers)
 
 
 def body_matrix(
-    handle: TextIO,
-    header: list[str],
-    labels: list[int],
-    described: Rows,
-    numbers: NumberReader,
-    as_text: bool = False,
+    handle: TextIO, header: list[str], labels: list[int], described: Rows, numbers: NumberReader
 ) -> Matrix:
     """The matrix in the rest of a text file, whose header and columns of labels are known."""
     name, separator, width, start = numbers.name, numbers.separator, len(header), handle.tell()
     limits.check_matrix(name, 1, width - len(labels))
-    options: dict[str, Any] = {
-        "dtype": object if as_text else dict.fromkeys(labels, object),
-        "na_values": _USUAL_MISSING,
-    }
-    options["decimal"] = numbers.mark or ("," if separator == ";" else ".")
+    most_rows = min(limits.MAX_FEATURES, limits.MAX_VALUES // width)
+    mark = numbers.mark or ("," if separator == ";" else ".")
+    types = {"dtype": object} if numbers.is_in_doubt else {"converters": dict.fromkeys(labels, str)}
     body = read_body(
-        handle, name, separator, width, min(limits.MAX_FEATURES, limits.MAX_VALUES // width), **options
+        handle, name, separator, width, most_rows, decimal=mark, na_values=_USUAL_MISSING, **types
     )
     # pandas fills a short row with missing values, so a gap in the last column needs a second look.
     last = max((at for at, heading in enumerate(header) if heading), default=0)
@@ -131,7 +123,12 @@ def _matrix(
         raise InputError(f"{name} holds no numbers. It needs names, and a column of values beside them.")
     limits.check_matrix(name, len(body), len(columns))
     typed = np.array([kind.kind in "fiub" for kind in body.dtypes])[columns]
-    values = body.iloc[:, columns[typed]].to_numpy(dtype=float, na_value=np.nan, copy=True)
+    # The copy joins the blocks of a wide table, which are otherwise taken one by one.
+    values = (
+        (body.copy() if len(header) > len(body) else body)
+        .iloc[:, columns[typed]]
+        .to_numpy(dtype=float, na_value=np.nan, copy=True)
+    )
     if not typed.all():
         cells = body.iloc[:, columns[~typed]].to_numpy(dtype=object)
         spelt, is_word = numbers.read_cells(cells)

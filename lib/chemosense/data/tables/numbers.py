@@ -79,6 +79,8 @@ class NumberReader:
     words: Mapping[str, float] = field(default_factory=dict)
     """Words that stand for numbers, in lower case."""
     mark: str | None = None
+    is_in_doubt: bool = False
+    """Whether it has met cells that could be read two ways."""
 
     def learn(self, cells: Iterable[str]) -> None:
         """Settle the decimal mark if these cells can; refuse them if they could be read two ways."""
@@ -93,6 +95,7 @@ class NumberReader:
         if len(marks) == 1:
             self.mark = marks.pop()
         elif doubtful:
+            self.is_in_doubt = True
             example = min(doubtful, key=lambda text: ("," not in text, text))
             raise InputError(
                 f"In {self.name}, {quote(example)} could be a decimal or a number of thousands. "

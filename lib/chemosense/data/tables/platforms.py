@@ -19,15 +19,6 @@ _WIDEST_ON_ONE_PLATFORM = 1.7
 _CLEARLY_NEAR, _CLEARLY_FAR = 0.7, 2
 
 
-def centre_on(new: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
-    """Shift each gene of a new cohort so that its mean is that of the training samples.
-
-    >>> centre_on(pd.DataFrame({"EGFR": [10.0, 12.0]}), pd.DataFrame({"EGFR": [1.0, 5.0]}))["EGFR"].tolist()
-    [2.0, 4.0]
-    """
-    return new - new.mean() + training.mean().reindex(new.columns)
-
-
 def standardise_on(new: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
     """Give each gene of a new cohort its training mean and SD. A gene that does not vary gets the mean.
 
@@ -36,7 +27,8 @@ def standardise_on(new: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
     [1.0, 5.0]
     """
     gain = training.std().reindex(new.columns) / new.std().where(new.max() > new.min())
-    return centre_on(new * gain.fillna(0), training)
+    scaled = new * gain.fillna(0)
+    return scaled - scaled.mean() + training.mean().reindex(new.columns)
 
 
 def distances(new: pd.DataFrame, training: pd.DataFrame) -> Floats:

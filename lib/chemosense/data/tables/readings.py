@@ -15,7 +15,7 @@ from chemosense.data.tables.exports import export_of
 from chemosense.data.tables.matching import match_names, shared_names
 from chemosense.data.tables.measures import Measure, drug_in, unit_in
 from chemosense.data.tables.notes import Notes
-from chemosense.data.tables.numbers import is_number
+from chemosense.data.tables.numbers import is_missing, is_number
 from chemosense.data.tables.orientation import numbers_the_rows
 from chemosense.data.tables.repeats import apart_by_id, check_repeats, drug_names, one_screen
 from chemosense.data.tables.response_columns import Wanted, column_kind, response_columns
@@ -38,12 +38,18 @@ class Readings:
 
     name: str
     table: pd.DataFrame
-    """One row for each reading: its `sample`, `drug`, `cell` and `unit`, all text."""
+    """One row for each reading: its `sample`, `drug`, `cell` and `unit`; once read, its `value` too."""
     measure: Measure
     """What the headings or the title say was measured."""
     separator: str = ""
     samples: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The other columns that have one value for each sample, such as its tissue."""
+
+    def cells_at(self, which: pd.Series, most: int = 1) -> str:
+        """Some of the readings, as a message names them."""
+        rows = self.table.loc[which, ["cell", "sample", "drug"]].to_numpy()[:most]
+        names = [f"{quote(cell.strip())} for {quote(line)} and {quote(drug)}" for cell, line, drug in rows]
+        return "; ".join(names) + (f"; and {which.sum() - most:,} more" if 1 < most < which.sum() else "")
 
 
 def possible_samples(cells: Cells, columns: Columns) -> set[str]:
@@ -138,7 +144,7 @@ def _turned(cells: Cells, known: Collection[str], columns: Columns, notes: Notes
     drugs = drugs.mask(drugs == "", "row " + (drugs.index + 1).astype(str))
     described = {*worded, *headings.find(header, headings.OF_DRUGS), *columns.find("replicate", header)}
     rows = pd.DataFrame({"row": drugs.index, "sample": "all", "drug": drugs})
-    check_repeats(cells, rows, sorted(described - columns.taken(header)))
+    check_repeats(cells, rows, sorted(described - {*drug_at, *columns.find("replicate", header)}))
     notes.left_out(
         [header[at] for at in sorted(described - {*drug_at})], "column", "that described the drugs"
     )
@@ -151,6 +157,8 @@ def _melted(cells: Cells, samples: pd.Series, values_at: list[int], meanings: li
     """A row for each cell of these columns, with the drug and the unit that its heading gives."""
     column, row = np.divmod(np.arange(len(samples) * len(values_at)), len(samples))
     drugs = np.array([drug_in(heading) or heading or "response" for heading in meanings], dtype=object)
+    if len(drugs) > 1:
+        drugs = np.where(list(map(is_missing, meanings)), [f"column {at + 1}" for at in values_at], drugs)
     units = np.array([unit_in(heading) or unit_in(cells.title) for heading in meanings], dtype=object)[column]
     for at in headings.find(cells.header, ("unit", "units"))[:1]:
         typed = np.array([unit_in(f"({cell})") for cell in cells.column(at)], dtype=object)[row]

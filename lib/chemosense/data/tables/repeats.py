@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from chemosense.data.tables import headings
-from chemosense.data.tables.cells import Cells
+from chemosense.data.tables.cells import Cells, one_spelling
 from chemosense.data.tables.choices import Columns
 from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.numbers import is_missing
@@ -15,17 +15,11 @@ from chemosense.wording import listed, listing, quote
 
 def drug_names(cells: Cells, drug_at: list[int]) -> pd.Series:
     """Each row's drug, in the first spelling of it. One with no name goes by its id, or else stays empty."""
-    names = cells.names(drug_at[0])
-    for at in headings.find(cells.header, headings.DRUG_ID)[:1]:
+    names, ids = one_spelling(cells.names(drug_at[0])), _ids(cells)
+    if ids.any():
         # Beside ids, an empty cell is a compound with no name, unless a row with its id has one.
-        ids, written = cells.names(at), pd.Series(cells.column(drug_at[0]))
-        named = (
-            written.mask(written.isin(list(filter(is_missing, set(written))))).groupby(ids).transform("first")
-        )
-        prefix = "NSC " if cells.header[at].upper().startswith("NSC") else ""
-        names = names.mask(ids != "", named.fillna(prefix + ids))
-    spelling = {name.casefold(): name for name in reversed(names.unique()) if not is_missing(name)}
-    names = names.map(lambda name: spelling.get(name.casefold(), ""))
+        written = names.mask((names == "") | (np.array(cells.column(drug_at[0])) == ""))
+        names = written.fillna(written.groupby(ids).transform("first").fillna(ids).where(ids != "", names))
     for at in drug_at[1:]:
         names = (names + " " + cells.names(at)).str.strip()
     return names
@@ -33,12 +27,17 @@ def drug_names(cells: Cells, drug_at: list[int]) -> pd.Series:
 
 def apart_by_id(cells: Cells, drugs: pd.Series, notes: Notes) -> pd.Series:
     """The same names, with its id after any that stands for several compounds."""
-    for at in headings.find(cells.header, headings.DRUG_ID)[:1]:
-        ids = cells.names(at)[drugs.index]
-        if (shared := (ids.mask(ids == "").groupby(drugs).transform("nunique") > 1) & (drugs != "")).any():
-            notes.add(f"In {cells.name}, compounds were kept apart by id: {listing(drugs[shared].unique())}.")
-            return drugs.mask(shared, drugs + " (" + ids + ")")
-    return drugs
+    ids = _ids(cells)[drugs.index]
+    if (shared := (ids.mask(ids == "").groupby(drugs).transform("nunique") > 1) & (drugs != "")).any():
+        notes.add(f"In {cells.name}, compounds were kept apart by id: {listing(drugs[shared].unique())}.")
+    return drugs.mask(shared, drugs + " (" + ids + ")")
+
+
+def _ids(cells: Cells) -> pd.Series:
+    for at in headings.find(cells.header, headings.DRUG_ID):
+        ids = one_spelling(cells.names(at)).str.removesuffix(".0")
+        return ids.mask(ids.str.isdigit() & cells.header[at].upper().startswith("NSC"), "NSC " + ids)
+    return pd.Series("", range(len(cells.body)))
 
 
 def one_screen(cells: Cells, rows: pd.DataFrame, columns: Columns, notes: Notes) -> pd.DataFrame:

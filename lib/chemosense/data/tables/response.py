@@ -6,20 +6,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from chemosense.arrays import Floats, Mask
+from chemosense.arrays import Floats
 from chemosense.data.tables import limits
 from chemosense.data.tables.classes import check_heading, class_values
 from chemosense.data.tables.measures import MICROMOLAR, Measure, measure_in, split_quantity, unit_in
 from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.numbers import NumberReader, without_missing_code
 from chemosense.data.tables.readings import Readings
-from chemosense.data.tables.response_scales import (
-    cells_at,
-    censored,
-    check_direction,
-    evident_scale,
-    extrapolated,
-)
+from chemosense.data.tables.response_scales import censored, check_direction, check_scale, evident_scale
 from chemosense.data.tables.scales import ResponseScale
 from chemosense.errors import InputError
 from chemosense.wording import listing, quote
@@ -45,14 +39,15 @@ class Response:
     """−1 if those logs were then negated."""
 
 
-def _numbers(readings: Readings, notes: Notes) -> tuple[Readings, Floats, Mask, Mask]:
-    """The readings with any units in their cells; their numbers; which are words; and which are bounds."""
+def _with_numbers(readings: Readings, notes: Notes) -> Readings:
+    """The readings with the `value` of each cell, any unit in it, and whether it `is_word` or `is_bound`."""
     codes, distinct = pd.factorize(readings.table["cell"].to_numpy())
     bounds, texts, units = np.array(list(map(split_quantity, distinct)), dtype=object).reshape(-1, 3)[codes].T
     values, is_word = NumberReader(readings.name, readings.separator).read_cells(texts)
     values = without_missing_code(values, readings.name, notes)
     units = readings.table["unit"].mask(units != "", units).mask(np.isnan(values), "")
-    return replace(readings, table=readings.table.assign(unit=units)), values, is_word, bounds != ""
+    table = readings.table.assign(value=values, unit=units, is_word=is_word, is_bound=bounds != "")
+    return replace(readings, table=table)
 
 
 def _by_sample(readings: Readings, values: Floats, notes: Notes) -> pd.DataFrame:
@@ -68,8 +63,12 @@ def _by_sample(readings: Readings, values: Floats, notes: Notes) -> pd.DataFrame
 
 def interpret(readings: Readings, sensitive: str, scale: ResponseScale | None, notes: Notes) -> Response:
     """The responses that these readings mean."""
-    readings, values, is_word, is_bound = _numbers(readings, notes)
-    name, measured = readings.name, values[~np.isnan(values)]
+    readings, name = _with_numbers(readings, notes), readings.name
+    measured, is_word, is_bound = (
+        readings.table["value"].dropna(),
+        readings.table["is_word"],
+        readings.table["is_bound"],
+    )
     if not measured.size and not is_word.any():
         raise InputError(f"{name} holds no responses for these samples: every value is missing.")
     levels = np.unique(measured)[:3].tolist()
@@ -78,7 +77,7 @@ def interpret(readings: Readings, sensitive: str, scale: ResponseScale | None, n
         return _classes(readings, sensitive, notes)
     if is_word.any():
         raise InputError(
-            f"In {name}, {cells_at(readings, is_word)} is not a number. Correct it, write a bound such as "
+            f"In {name}, {readings.cells_at(is_word)} is not a number. Correct it, write a bound such as "
             "'>10', or leave the cell empty. For two classes, set `response_scale` to 'classes'."
         )
     if sensitive not in ("low", "high"):
@@ -91,11 +90,13 @@ def interpret(readings: Readings, sensitive: str, scale: ResponseScale | None, n
             f"Every response in {name} is {levels[0]:g}. Include samples that respond differently."
         )
     if is_bound.any():
-        notes.doubt(f"In {name}, each bound was taken for the value: {cells_at(readings, is_bound, 2)}.")
-    measure = readings.measure if readings.measure.name else measure_in(name)
-    check_direction(name, measure, sensitive, scale, notes)
-    scale = scale or evident_scale(readings, values, measure, sensitive, bool(is_bound.any()), notes)
-    return _continuous(readings, values, is_bound, measure, sensitive, scale, notes)
+        notes.doubt(f"In {name}, each bound was taken for the value: {readings.cells_at(is_bound, 2)}.")
+    if not readings.measure.name:
+        readings = replace(readings, measure=measure_in(name))
+    check_direction(readings, sensitive, scale, notes)
+    scale = scale or evident_scale(readings, sensitive, notes)
+    check_scale(readings, scale)
+    return _continuous(readings, sensitive, scale, notes)
 
 
 def _classes(readings: Readings, sensitive: str, notes: Notes) -> Response:
@@ -112,49 +113,25 @@ def _classes(readings: Readings, sensitive: str, notes: Notes) -> Response:
     return Response(table, "classes", "sensitive (1) or resistant (0)")
 
 
-def _continuous(
-    readings: Readings,
-    values: Floats,
-    is_bound: Mask,
-    measure: Measure,
-    sensitive: str,
-    scale: ResponseScale,
-    notes: Notes,
-) -> Response:
-    name, sign, units = (
-        readings.name,
-        -1 if sensitive == "low" else 1,
-        set(readings.table["unit"]) - {"", "%"},
-    )
+def _continuous(readings: Readings, sensitive: str, scale: ResponseScale, notes: Notes) -> Response:
+    name, measure, values = readings.name, readings.measure, readings.table["value"]
+    sign, units = -1 if sensitive == "low" else 1, set(readings.table["unit"]) - {"", "%"}
     unit = "µM" if len(units) > 1 else next(iter(units), unit_in(name))
-    if measure.scale == "concentration" and scale == "linear" and np.nanmin(values) < 0 and sign < 0:
+    if measure.scale == "concentration" and scale == "linear" and values.min() < 0 and sign < 0:
         measure = replace(measure, name=f"log {measure.name}")
     label = _axis_label(measure, scale, sensitive, unit)
     notes.add(
         f"The responses in {name} were read as {_READ_AS[scale]}. {sensitive.capitalize()} values mean "
         f"sensitive, so the analysis uses {label}: higher is more sensitive."
     )
-    if len(units) > 1:
-        if scale != "concentration":
-            raise InputError(
-                f"{name} mixes the units {listing(sorted(units))}, in no unlogged concentration. Use one."
-            )
-        notes.add(f"{name} mixes the units {listing(sorted(units))}; all became µM.")
     if scale == "concentration":
-        if (values <= 0).any():
-            raise InputError(
-                f"In {name}, {cells_at(readings, values <= 0)} cannot be a concentration. Write a bound such "
-                "as '<0.001', or leave the cell empty. If these are not unlogged concentrations, set "
-                "`response_scale` to 'log10', 'ln' or 'linear'."
-            )
+        if len(units) > 1:
+            notes.add(f"{name} mixes the units {listing(sorted(units))}; all became µM.")
         values = log10 = np.log10(values * _factors(readings, unit))
-    elif scale != "linear" or (measure.is_potency and "log" in measure.name):
-        # Logs of unknown base get the wider limits of natural logs.
-        log10 = -sign * values / (1 if scale == "log10" else np.log(10))
-    else:
-        log10 = np.full_like(values, np.nan)
-    wild = np.isinf(values) | (extrapolated(readings, log10, unit) & ~is_bound)
-    table = _by_sample(readings, sign * censored(readings, values, wild, notes), notes)
+    else:  # Logs of unknown base get the wider limits of natural logs.
+        are_logs = scale != "linear" or (measure.is_potency and "log" in measure.name)
+        log10 = -sign * values / (1 if scale == "log10" else np.log(10) if are_logs else np.nan)
+    table = _by_sample(readings, sign * censored(readings, values, log10, unit, notes).to_numpy(), notes)
     if scale == "concentration":
         # A Panel's log scales are minus logs, which these are only if low concentrations are sensitive.
         return Response(table, "log10" if sign < 0 else "linear", label, unit, sign)
@@ -183,10 +160,11 @@ def _factors(readings: Readings, unit: str) -> Floats:
 
 def standard_deviations(readings: Readings, response: Response) -> pd.DataFrame:
     """Replicate SDs under their table's own names, in the unit of the responses."""
-    readings, values, is_word, _ = _numbers(readings, Notes())
-    if (faulty := is_word | (values < 0) | np.isinf(values)).any():
+    readings = _with_numbers(readings, Notes())
+    values = readings.table["value"].to_numpy()
+    if (faulty := readings.table["is_word"] | (values < 0) | np.isinf(values)).any():
         raise InputError(
-            f"In {readings.name}, {cells_at(readings, faulty)} is not a standard deviation. Correct it, or "
+            f"In {readings.name}, {readings.cells_at(faulty)} is not a standard deviation. Correct it, or "
             "leave the cell empty."
         )
     return _by_sample(readings, values * (_factors(readings, response.unit) if response.unit else 1), Notes())

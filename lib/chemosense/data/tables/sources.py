@@ -130,7 +130,7 @@ def cell_text(cell: Any) -> str:
         return cell
     if pd.isna(cell) is True:
         return ""
-    if isinstance(cell, float) and cell.is_integer():
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
         return str(int(cell))
     return f"{cell:%Y-%m-%d}" if isinstance(cell, datetime.date) else str(cell)
 
