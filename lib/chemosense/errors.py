@@ -16,12 +16,12 @@ class MissingDownload(InputError):
     """A registered file that is in neither the mirror nor the cache, and could not be fetched."""
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str], likeness: float = 0.7) -> str:
     """A sentence, with a leading space, that offers the nearest known name; empty if none is near.
 
     >>> did_you_mean("erlotnib", ["Erlotinib", "Gefitinib"])
     " Did you mean 'Erlotinib'?"
     """
     spelling = {word.casefold(): word for word in known}
-    nearest = get_close_matches(name.casefold(), spelling, n=1, cutoff=0.7)
+    nearest = get_close_matches(name.casefold(), spelling, n=1, cutoff=likeness)
     return f" Did you mean {spelling[nearest[0]]!r}?" if nearest else ""

@@ -8,7 +8,7 @@ from chemosense.wording import count, listing
 
 _COMMON_NAMES = {"NSC 749": "azaguanine", "NSC 209835": "cytochalasin D"}
 """The compounds of the NCI-60 screen that Staunton et al. call by name."""
-_ABBREVIATIONS = {"5-Fluorouracil": "5-FU", "Camptothecin": "CPT"}
+_SHORT_NAMES = {"5-Fluorouracil": "5-FU", "Camptothecin": "CPT", "NSC 633713": "antifolate"}
 _MOST_LISTED = 20
 
 
@@ -55,14 +55,15 @@ def _matches(name: str, known: Sequence[str]) -> list[str]:
 
 
 def _names(drug: str) -> list[str]:
-    return [drug, full_name(drug), _COMMON_NAMES.get(drug, drug), _ABBREVIATIONS.get(drug, drug)]
+    return [drug, full_name(drug), _COMMON_NAMES.get(drug, drug), _SHORT_NAMES.get(drug, drug)]
 
 
 def _unknown(name: str, known: Sequence[str]) -> InputError:
-    # One digit turns a compound's number into that of an unrelated compound, so no number is offered.
+    # Unrelated drugs differ by one digit, or share an ending such as -tinib, so only a slip is offered.
     words = [one for drug in known for one in _names(drug) if not one.startswith("NSC ")]
-    hint = did_you_mean(name, words) or (
-        f" These data have {count(len(known), 'drug')}: {listing(map(full_name, known), _MOST_LISTED)}."
-    )
-    rest = " In a notebook, `panel.response.columns` has them all." if hint.endswith("more.") else ""
-    return InputError(f"There is no drug {name!r} here.{hint}{rest}")
+    if hint := did_you_mean(name, words, likeness=0.85):
+        return InputError(f"There is no drug {name!r} here.{hint}")
+    drugs = f"These data have {count(len(known), 'drug')}: {listing(map(full_name, known), _MOST_LISTED)}."
+    if len(known) > _MOST_LISTED:
+        drugs += " `chemosense.data.panels.load_panel(NAME).response` has all of a built-in panel."
+    return InputError(f"There is no drug {name!r} here. {drugs}")

@@ -146,6 +146,8 @@ def test_layouts_that_cannot_be_read_safely(expression, ic50, save):
         own_panel(expression, save("x.csv", ic50.to_csv().replace(".", ",")), "low")
     with pytest.raises(InputError, match="no header"):
         own_panel(expression, save("x.csv", (ic50 > 1).to_csv(header=False)), "low")
+    with pytest.raises(InputError, match="no rows of samples"):
+        own_panel(expression, save("x.csv", "line,IC50\nMean,2.5\n"), "low")
     with pytest.raises(InputError, match="swapped"):
         own_panel(ic50, expression, "low")
     with pytest.raises(InputError, match="not ndarray"):

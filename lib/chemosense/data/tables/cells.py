@@ -106,6 +106,8 @@ def _trimmed(cells: Cells, notes: Notes) -> Cells:
         rows[at] = heading_key(cells.body[at, columns[0]]) not in SUMMARIES
     header = [cells.header[at] for at in columns]
     body = cells.body[np.ix_(rows, columns)]
+    if not len(body):
+        raise InputError(f"{cells.name} has totals, but no rows of samples. Save or export it again.")
     if _starts_with_headings(body):
         first = clean_names(list(body[0]))
         header = [f"{over} {under}".strip() for over, under in zip(_unmerged(header), first, strict=True)]
