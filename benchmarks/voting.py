@@ -5,39 +5,37 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.harness import Race
 from benchmarks.peers import numpy_voting
 from benchmarks.two_classes import extremes
-from chemosense.arrays import Indices
 from chemosense.data.panels import load_panel
 from chemosense.errors import MissingDownload
 from chemosense.methods.voting import WeightedVoting
-from chemosense.studies.staunton import Parameters
-from chemosense.studies.staunton.classifiers import Design, design_of, run_screen
+from chemosense.studies.staunton import Analysis, Parameters
+from chemosense.studies.staunton.protocol import counts_of
 
 LARGEST_N = 200
 
 
-def numpy_screen(design: Design) -> Indices:
-    """The counts of `run_screen`, from the same compounds, splits and candidate genes."""
-    intensities, logs = design.profiles.intensities, design.profiles.logs
-    assert intensities is not None
-    return np.array(
-        [
-            numpy_voting.confusion(intensities, logs, c.classes, c.pairs, c.splits[0][1], LARGEST_N)
-            for c in design.compounds
-        ]
-    )
-
-
 def nci60_screen() -> Race:
     """What each shuffle of Staunton's screen repeats: everything after the compounds are chosen and split."""
-    design = design_of(load_panel("nci60"), Parameters())
+    found = Analysis(load_panel("nci60"), Parameters())
+    tasks, protocol, intensities = found.tasks, found.protocol, found.protocol.intensities
+    assert intensities is not None
+    given = [
+        (
+            pd.Series(task.y, task.rows).reindex(range(len(found.X))).to_numpy(),
+            task.rows[task.pairs],
+            task.rows[task.splits[0][1]],
+        )
+        for task in tasks
+    ]
     return Race(
-        f"The NCI-60 voting screen, {len(design.compounds)} compounds",
-        partial(run_screen, design),
-        {"NumPy": partial(numpy_screen, design)},
+        f"The NCI-60 voting screen, {len(tasks)} compounds",
+        lambda: [counts_of(protocol.fit(task)) for task in tasks],
+        {"NumPy": lambda: [numpy_voting.confusion(intensities, found.X, *each, LARGEST_N) for each in given]},
         np.testing.assert_array_equal,
         goal=10,
     )

@@ -1,38 +1,35 @@
-"""What a study's functions return: a section of a notebook, or the reason why there is none."""
+"""What a notebook displays: a section, or the reason why there is none."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec
 
 import pandas as pd
 
 from chemosense import markup
-from chemosense.claims.results import Result
 from chemosense.claims.scorecard import number
 from chemosense.errors import MissingDownload
 
 MOST_ROWS_SHOWN = 20
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Section:
-    """One step of a study. `section["name"]` is one of its tables.
+    """One step of a study, to show. `section["name"]` is one of its tables.
 
     Attributes
     ----------
     text : what was found, in plain sentences; a blank line starts a paragraph. It is never read as markup.
     tables : tidy tables, each written to `<name>.csv` without its index.
     shown : a small table to show under the text.
-    results : the numbers to judge and to pin.
-    name : the function that made it.
+    details : HTML to show under that.
     """
 
     text: str
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     shown: pd.DataFrame | None = None
-    results: Sequence[Result] = ()
-    name: str = ""
+    details: str = ""
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         return self.tables[table]
@@ -44,7 +41,7 @@ class Section:
             html += markup.table([{str(key): _cell(value) for key, value in row.items()} for row in head])
             if len(self.shown) > len(head):
                 html += markup.paragraphs(f"The first {len(head)} of {len(self.shown):,} rows.")
-        return markup.bundle(html, self.text)
+        return markup.bundle(html + self.details, self.text)
 
 
 def _cell(value: Any) -> str:
@@ -59,12 +56,10 @@ class Skipped:
     ----------
     reason : one sentence.
     not_run : True if a download is absent; False if the section does not apply to these data.
-    name : the function that was skipped.
     """
 
     reason: str
     not_run: bool = False
-    name: str = ""
 
     def __getitem__(self, table: str) -> "Skipped":
         return self
@@ -80,19 +75,16 @@ def first_skipped(*inputs: Any) -> Skipped | None:
 
 
 Inputs = ParamSpec("Inputs")
-Made = TypeVar("Made", bound=Section | Skipped)
 
 
-def section(function: Callable[Inputs, Made]) -> Callable[Inputs, Made | Skipped]:
-    """Mark a study's function as a section: it is skipped if a download is absent or an input was skipped."""
+def section(function: Callable[Inputs, Section | Skipped]) -> Callable[Inputs, Section | Skipped]:
+    """Mark a function as a section, which is reported as not run if a download is absent."""
 
     @wraps(function)
-    def run(*args: Inputs.args, **kwargs: Inputs.kwargs) -> Made | Skipped:
-        made: Any
+    def run(*args: Inputs.args, **kwargs: Inputs.kwargs) -> Section | Skipped:
         try:
-            made = first_skipped(*args, *kwargs.values()) or function(*args, **kwargs)
+            return function(*args, **kwargs)
         except MissingDownload as absent:
-            made = Skipped(str(absent), not_run=True)
-        return replace(made, name=function.__name__)
+            return Skipped(str(absent), not_run=True)
 
     return run

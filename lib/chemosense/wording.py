@@ -1,6 +1,6 @@
 """Numbers, counts and lists of names, as they appear in sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from chemosense.estimate import Estimate
 
@@ -64,14 +64,49 @@ def points(difference: Estimate) -> str:
     return f"{value} points{space}{interval}"
 
 
-def permutation_p(p: float, n_shuffles: int) -> str:
+def permutation_p(p: float, n_shuffles: int, tries: str = "shuffle") -> str:
     """A permutation p-value, which says so if it is at its floor.
 
     >>> permutation_p(0.01, 99), permutation_p(0.2, 99)
     ('p = 0.01, the least that 99 shuffles can give', 'p = 0.2')
     """
     at_floor = p <= 1 / (n_shuffles + 1)
-    return f"p = {p:.2g}" + (f", the least that {count(n_shuffles, 'shuffle')} can give" if at_floor else "")
+    return f"p = {p:.2g}" + (f", the least that {count(n_shuffles, tries)} can give" if at_floor else "")
+
+
+def span(values: Iterable[float], spec: str = ",.0f") -> str:
+    """The range of some numbers, or the number if they are all alike.
+
+    >>> span([6, 16, 8]), span([0.5], ".0%")
+    ('6 to 16', '50%')
+    """
+    numbers = sorted(values)
+    low, high = format(numbers[0], spec), format(numbers[-1], spec)
+    return low if low == high else f"{low} to {high}"
+
+
+def bracketed(estimate: Estimate, spec: str) -> str:
+    """An estimate for a table whose heading says what the brackets hold.
+
+    >>> bracketed(Estimate(0.2, -0.1, 0.4), ".1f")
+    '0.2 (−0.1 to 0.4)'
+    """
+    return format(estimate, spec).replace("95% interval ", "")
+
+
+def by_reason(reasons: Mapping[str, str], most: int = 4) -> str:
+    """Names grouped by their reason, the commonest first.
+
+    >>> by_reason({"a": "too few lines", "b": "too few lines", "c": "no spread"}, most=1)
+    'a and b: too few lines. Likewise for 1 more.'
+    """
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    given = sorted(names, key=lambda reason: -len(names[reason]))[:most]
+    sentences = [f"{listed(names[reason], 3)}: {reason}." for reason in given]
+    rest = len(reasons) - sum(len(names[reason]) for reason in given)
+    return " ".join([*sentences, *note_if(rest, f"Likewise for {rest:,} more.")])
 
 
 def note_if(applies: object, note: str) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from chemosense.studies.balko.scrutiny import Check
 from scipy import stats
 
 from chemosense import DiagonalLDA
@@ -18,7 +19,6 @@ from chemosense.figures import balko as figures
 from chemosense.sections import Section, Skipped
 from chemosense.studies import balko as study
 from chemosense.studies.balko import conclusion, printed, transfer
-from chemosense.studies.balko.scrutiny import Check
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "balko2006.ipynb"
 LISTS = ("genesigdb.gmt", "gse31625_log2fc.csv", "gse31625_differential.csv")

@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from chemosense.studies.balko.chain import ALL_GENES, GeneChain
+from chemosense.studies.balko.scoring import line_accuracy, paired_gain, with_interval
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -12,8 +14,6 @@ from chemosense.data.panel import Block
 from chemosense.evaluation.folds import leave_one_out
 from chemosense.evaluation.intervals import proportion
 from chemosense.evaluation.paths import Evaluation, Fold, evaluate
-from chemosense.studies.balko.chain import ALL_GENES, GeneChain
-from chemosense.studies.balko.scoring import line_accuracy, paired_gain, with_interval
 
 N, PROBES = 16, 300
 ROWS = np.arange(N)

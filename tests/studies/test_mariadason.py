@@ -6,6 +6,12 @@ from dataclasses import replace
 import nbformat
 import numpy as np
 import pytest
+from chemosense.studies.mariadason.association import correlate, textbook_p
+from chemosense.studies.mariadason.checks import label_alone, nested
+from chemosense.studies.mariadason.gene_lists import over_subsets, signs
+from chemosense.studies.mariadason.markers import rival
+from chemosense.studies.mariadason.prediction import line_of_equality
+from chemosense.studies.mariadason.related_drugs import what_is_left
 from scipy import stats
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
@@ -18,12 +24,6 @@ from chemosense.evaluation.metrics import correlation
 from chemosense.locations import NOTEBOOKS
 from chemosense.sections import Section
 from chemosense.studies import mariadason as study
-from chemosense.studies.mariadason.association import correlate, textbook_p
-from chemosense.studies.mariadason.checks import label_alone, nested
-from chemosense.studies.mariadason.gene_lists import over_subsets, signs
-from chemosense.studies.mariadason.markers import rival
-from chemosense.studies.mariadason.prediction import line_of_equality
-from chemosense.studies.mariadason.related_drugs import what_is_left
 
 QUICK = study.Parameters(n_permutations=2, n_random=3, fewest_genes=40, most_genes=50)
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from chemosense.studies.ruderfer.linkage import difference_of_correlations
+from chemosense.studies.ruderfer.tally import Tally
 from scipy import stats
 from scipy.stats import binomtest
 from sklearn.pipeline import make_pipeline
@@ -21,8 +23,6 @@ from chemosense.evaluation.intervals import fisher, share_of
 from chemosense.figures import ruderfer as figures
 from chemosense.sections import Section, Skipped
 from chemosense.studies import ruderfer as study
-from chemosense.studies.ruderfer.linkage import difference_of_correlations
-from chemosense.studies.ruderfer.tally import Tally
 
 CLAIMS = claims_of("ruderfer2009")
 MAT, CUP1, PHO84, OTHER = 3, 8, 13, 5

@@ -7,6 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from chemosense.studies.staunton.classifiers import accuracy_of, classify, design_of, run_screen, tail_of
+from chemosense.studies.staunton.controls import by_tissue_alone
+from chemosense.studies.staunton.examples import accuracy_interval
+from chemosense.studies.staunton.summaries import Resampler, families
 from scipy import stats
 
 from chemosense.claims.published import claims_of
@@ -18,10 +22,6 @@ from chemosense.locations import NOTEBOOKS
 from chemosense.sections import Skipped
 from chemosense.studies import staunton as study
 from chemosense.studies.staunton import Parameters
-from chemosense.studies.staunton.classifiers import accuracy_of, classify, design_of, run_screen, tail_of
-from chemosense.studies.staunton.controls import by_tissue_alone
-from chemosense.studies.staunton.examples import accuracy_interval
-from chemosense.studies.staunton.summaries import Resampler, families
 
 needs_nci60 = pytest.mark.downloads(*nci60.FILES)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from chemosense.studies.staunton.classifiers import classify, profiles_of
 
 from chemosense.errors import InputError
 from chemosense.figures import checks
@@ -12,7 +13,6 @@ from chemosense.figures import staunton as figures
 from chemosense.sections import Section
 from chemosense.studies import opening
 from chemosense.studies import staunton as study
-from chemosense.studies.staunton.classifiers import classify, profiles_of
 
 
 def tables(n=30, n_drugs=1, effect=2.0, intensity=False, gaps=0.0):

@@ -1,5 +1,6 @@
 """A number that we computed: an answer to a claim, or a finding of our own. Both are pinned."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,13 +10,22 @@ Evidence = Literal["original", "partial", "substitute", "arithmetic"]
 """Every input is the paper's; some are; none are; or the number follows from printed figures alone."""
 
 
+def plain_id(*parts: object) -> str:
+    """Names joined into an id.
+
+    >>> plain_id("accuracy", "29-D16 48 h", "markers")
+    'accuracy.29_d16_48_h.markers'
+    """
+    return ".".join(re.sub("[^a-z0-9]", "_", str(part).lower()) for part in parts)
+
+
 @dataclass(frozen=True)
 class Result:
     """A reported number.
 
     Attributes
     ----------
-    id : the claim that it answers, or any dotted name for a finding.
+    id : the claim that it answers, or a `plain_id` for a finding.
     ours : the value; a direction, a null finding and an estimate need its interval too.
     evidence : what it was computed from; None marks a finding, which has no published counterpart.
     chance : the same statistic under shuffling, selection included: its mean and central 95%.

@@ -44,6 +44,12 @@ class Block:
         names = self.values.columns.to_series()
         return self.features["symbol"].fillna(names) if "symbol" in self.features else names
 
+    def on_features(self, names: pd.Index) -> "Block":
+        """The same block, for the named features."""
+        present = None if self.present is None else self.present[names]
+        features = self.features if self.features.empty else self.features.loc[names]
+        return replace(self, values=self.values[names], features=features, present=present)
+
     def subset(self, samples: pd.Index) -> "Block":
         """The same block, for the named samples."""
         present = None if self.present is None else self.present.loc[samples]

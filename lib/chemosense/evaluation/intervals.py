@@ -12,9 +12,10 @@ from chemosense.estimate import Estimate
 from chemosense.evaluation.folds import codes, group_codes
 
 N_RESAMPLES = 1000
+FEWEST_SHUFFLES = 19
 
 
-def share_of(share: float, n: int) -> Estimate:
+def share_of(share: float, n: float) -> Estimate:
     """A share of n independent units with Clopper and Pearson's interval; a unit may count in part.
 
     >>> f"{share_of(0.8, 20):.2f}"
@@ -35,12 +36,31 @@ def proportion(count: int, total: int) -> Estimate:
     return share_of(count / total, total) if total else Estimate(np.nan)
 
 
-def fisher(r: float, n: int) -> Estimate:
+def fisher(r: float, n: float) -> Estimate:
     """A correlation of n independent pairs, with Fisher's z interval."""
     if n < 4 or abs(r) >= 1:
         return Estimate(float(r), -1.0, 1.0)
     margin = stats.norm.ppf(0.975) / np.sqrt(n - 3)
     return Estimate(float(r), float(np.tanh(np.arctanh(r) - margin)), float(np.tanh(np.arctanh(r) + margin)))
+
+
+def _refitting(null: Floats | None, independent: float) -> float:
+    """The variance of a cross-validated score, as a multiple of what independent predictions would give.
+
+    Each sample also trains the models of the others, which on noise about doubles it. Shuffles measure that.
+    """
+    return 2.0 if null is None or len(null) < FEWEST_SHUFFLES else max(null.var(ddof=1) / independent, 1.0)
+
+
+def cross_validated_r(r: float, n: int, null: Floats | None = None) -> Estimate:
+    """The correlation of n held-out predictions, with Fisher's interval widened for refitting."""
+    z = None if null is None else np.arctanh(np.clip(null, -0.999, 0.999))
+    return fisher(r, 3 + (n - 3) / _refitting(z, 1 / max(n - 3, 1)))
+
+
+def cross_validated_share(share: float, n: float, null: Floats | None = None) -> Estimate:
+    """The accuracy of n held-out calls, with Clopper and Pearson's interval widened for refitting."""
+    return share_of(share, n / _refitting(null, 0.25 / n))
 
 
 def weighted_bootstrap(
@@ -82,3 +102,19 @@ def bootstrap(
         return metric(*(column[drawn] for column in columns))
 
     return weighted_bootstrap(resampled, group_codes(len(rows), groups), rng=rng, n=n)
+
+
+def difference_of_correlations(a: Estimate, b: Estimate, between: float) -> Estimate:
+    """Zou's (2007) interval for r(x, y) − r(x, z), from the interval of each and from r(y, z).
+
+    >>> f"{difference_of_correlations(fisher(0.396, 66), fisher(0.179, 66), 0.088):.3f}"
+    '0.217 (95% interval −0.093 to 0.517)'
+    """
+    r, s = a.value, b.value
+    if not max(abs(r), abs(s)) < 1:
+        return Estimate(r - s)
+    dependence = (between - r * s / 2) * (1 - r**2 - s**2 - between**2) + between**3
+    dependence /= (1 - r**2) * (1 - s**2)
+    x, y = np.array([r - a.low, a.high - r]), np.array([b.high - s, s - b.low])
+    below, above = np.sqrt(np.maximum(x**2 + y**2 - 2 * dependence * x * y, 0)).tolist()
+    return Estimate(r - s, r - s - below, r - s + above)

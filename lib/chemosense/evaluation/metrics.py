@@ -8,15 +8,19 @@ from scipy.stats import rankdata
 from chemosense.arrays import Floats
 
 
-def accuracy(observed: Floats, scores: Floats) -> Any:
+def accuracy(observed: Floats, scores: Floats, weights: Floats | None = None) -> Any:
     """The share of right calls. Classes are 0 and 1, and a positive score calls 1."""
-    return np.add.reduce((scores.T > 0) == (observed > 0), axis=-1, dtype=np.float64) / len(observed)
+    right = (scores.T > 0) == (observed > 0)
+    if weights is None:
+        return np.add.reduce(right, axis=-1, dtype=np.float64) / len(observed)
+    return np.average(right, axis=-1, weights=weights)
 
 
-def balanced_accuracy(observed: Floats, scores: Floats) -> Any:
+def balanced_accuracy(observed: Floats, scores: Floats, weights: Floats | None = None) -> Any:
     """The mean of the accuracies in the classes that are present."""
     members = [rows for rows in (observed > 0, observed <= 0) if rows.any()]
-    return sum(accuracy(observed[rows], scores[rows]) for rows in members) / len(members)
+    each = [accuracy(observed[k], scores[k], None if weights is None else weights[k]) for k in members]
+    return sum(each) / len(each)
 
 
 def negative_squared_error(observed: Floats, scores: Floats) -> Any:
@@ -24,13 +28,16 @@ def negative_squared_error(observed: Floats, scores: Floats) -> Any:
     return -((scores.T - observed) ** 2).mean(axis=-1)
 
 
-def correlation(observed: Floats, scores: Floats) -> Any:
+def correlation(observed: Floats, scores: Floats, weights: Floats | None = None) -> Any:
     """Pearson's r; zero if either side is constant.
 
     >>> correlation(np.array([1.0, 2.0, 4.0]), np.array([[2.0, 7.0], [4.0, 7.0], [8.0, 7.0]])).round(9)
     array([1., 0.])
     """
-    y, x = observed - observed.mean(), scores - scores.mean(axis=0)
+    if weights is None:
+        y, x = observed - observed.mean(), scores - scores.mean(axis=0)
+    else:
+        y, x = (((v - np.average(v, 0, weights)).T * np.sqrt(weights)).T for v in (observed, scores))
     varies = (np.ptp(scores, axis=0) > 0) & (np.ptp(observed) > 0)
     spread = np.sqrt((y @ y) * (x * x).sum(axis=0))
     return np.where(varies, (y @ x) / np.where(varies, spread, 1.0), 0.0)[()]
@@ -48,13 +55,17 @@ def spearman(observed: Floats, scores: Floats) -> Any:
     return correlation(ranks(observed), ranks(scores))
 
 
-def auc(observed: Floats, scores: Floats) -> Any:
+def auc(observed: Floats, scores: Floats, weights: Floats | None = None) -> Any:
     """The chance that a sample of class 1 outscores one of class 0, ties as half; NaN with one class."""
     positive = observed > 0
     n_positive, n_negative = positive.sum(), (~positive).sum()
     if not n_positive or not n_negative:
         return np.full(scores.shape[1:], np.nan)[()]
-    return (ranks(scores)[positive].mean(axis=0) - (n_positive + 1) / 2) / n_negative
+    order = ranks(scores)
+    if weights is None:
+        return (order[positive].mean(axis=0) - (n_positive + 1) / 2) / n_negative
+    wins = np.heaviside(order[positive][:, None] - order[~positive], 0.5)
+    return np.average(np.average(wins, 0, weights[positive]), 0, weights[~positive])
 
 
 def best_position(scores: Floats, *, last: bool = False) -> int:

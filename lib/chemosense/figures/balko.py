@@ -98,7 +98,7 @@ def funnel(steps: pd.DataFrame, scores: pd.DataFrame, published: Sequence[float 
 @figure
 def best_genes(values: pd.DataFrame) -> Picture:
     """A heat map of the signature's best genes in the training samples."""
-    samples, genes = values.drop_duplicates("sample"), values["gene"].unique()
+    samples, genes = values.drop_duplicates("sample")[::-1], values["gene"].unique()
     picture, axes = canvas(
         f"The best {len(genes)} genes, in the samples that chose them",
         f"Heat map of {len(genes)} genes in {len(samples)} training samples, the resistant ones on the left.",
@@ -127,7 +127,7 @@ def held_out(predictions: pd.DataFrame, accuracies: pd.DataFrame, published: flo
         _first_drug(predictions).sort_values("score").reset_index(drop=True),
         _first_drug(accuracies),
     )
-    found = ", ".join(f"{row.accuracy:.0%} with {row.genes} genes" for row in scores.itertuples())
+    found = ", ".join(f"{row.score:.0%} with {row.genes} genes" for row in scores.itertuples())
     picture, (left, right) = canvas(
         f"Calls for {brief(calls['drug'][0])} on lines that were held out",
         f"Bars of each sample's margin, coloured by its true class, and balanced accuracy: {found}.",
@@ -147,7 +147,7 @@ def held_out(predictions: pd.DataFrame, accuracies: pd.DataFrame, published: flo
     left.set_ylabel("DLDA margin\n(above 0 calls sensitive)")
     _name_samples(left, calls["sample"].tolist(), "held-out samples, by the whole signature's margin")
     right.vlines(range(len(scores)), scores["low"], scores["high"], OURS)
-    right.scatter(range(len(scores)), scores["accuracy"], color=OURS)
+    right.scatter(range(len(scores)), scores["score"], color=OURS)
     right.axhline(0.5, color=CHANCE, linewidth=1, label="chance", zorder=0)
     mark_published(right, published, vertical=False)
     right.set_xticks(range(len(scores)), scores["genes"])

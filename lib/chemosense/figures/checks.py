@@ -30,8 +30,9 @@ _ROLES = {
 
 
 @figure
-def null_distribution(null: pd.DataFrame, xlabel: str, published: float | None = None) -> Picture:
-    """Histograms of a statistic under shuffling, from the columns test, shuffled, observed and p."""
+def null_distribution(null: pd.DataFrame) -> Picture:
+    """Histograms of a statistic under shuffling, from the columns test, measure, shuffled, observed and p."""
+    xlabel = null["measure"].iloc[0]
     tests = list(null.groupby("test", sort=False))[:6]
     found = "; ".join(
         f"{name}: observed {t['observed'].iloc[0]:.3g}, p = {t['p'].iloc[0]:.2g}" for name, t in tests
@@ -52,7 +53,6 @@ def null_distribution(null: pd.DataFrame, xlabel: str, published: float | None =
     for axes, (name, test) in zip(grid.flat, tests, strict=False):
         axes.hist(test["shuffled"].dropna(), bins, color=CHANCE, label="shuffled")
         axes.axvline(test["observed"].iloc[0], color=OURS, linewidth=2.2, label="observed")
-        mark_published(axes, published)
         axes.set_title(
             fill(f"{brief(name, 70)}: p\xa0=\xa0{test['p'].iloc[0]:.2g}", 96 // columns), fontsize=9
         )
@@ -80,13 +80,13 @@ def _bins(values: Floats) -> Floats:
 
 @figure
 def comparison(
-    table: pd.DataFrame, title: str, xlabel: str, published: float | None = None, chance: float | None = None
+    table: pd.DataFrame, title: str, published: float | None = None, chance: float | None = None
 ) -> Picture:
-    """A dot and interval for each row of the columns label, role, value, low and high.
+    """A dot and interval for each row of the columns label, role, measure, value, low and high.
 
-    A role is headline, reading, baseline or leak. An optional column `facet` puts up to three side by side.
+    A role is headline, reading, baseline or leak. The column `facet` puts up to three side by side.
     """
-    facets = list(table.groupby("facet", sort=False))[:3] if "facet" in table else [("", table)]
+    facets, xlabel = list(table.groupby("facet", sort=False))[:3], table["measure"].iloc[0]
     labels = list(dict.fromkeys(label for _, rows in facets for label in rows["label"]))
     values = "; ".join(f"{row.label} {row.value:.2f}" for row in facets[0][1].itertuples())
     picture, grid = canvas(

@@ -29,9 +29,9 @@ _FEWEST_IN_A_BOX = 10
 
 @figure
 def accuracy_by_size(table: pd.DataFrame, published: Published) -> Picture:
-    """The paper's Figure 1, from the columns features, n_features, drug, accuracy and majority."""
+    """The paper's Figure 1, from the columns features, genes, drug, score and majority."""
     kinds = list(table.groupby("features", sort=False))
-    means = table.groupby(["features", "n_features"], sort=False)["accuracy"].mean()
+    means = table.groupby(["features", "genes"], sort=False)["score"].mean()
     spans = "; ".join(f"{kind} {means[kind].min():.0%} to {means[kind].max():.0%}" for kind, _ in kinds)
     picture, grid = canvas(
         "Held-out accuracy of each response, by the number of features",
@@ -42,7 +42,7 @@ def accuracy_by_size(table: pd.DataFrame, published: Published) -> Picture:
         squeeze=False,
     )
     for axes, (kind, rows) in zip(grid.flat, kinds, strict=True):
-        wide, colour = rows.pivot(index="drug", columns="n_features", values="accuracy"), _COLOURS[str(kind)]
+        wide, colour = rows.pivot(index="drug", columns="genes", values="score"), _COLOURS[str(kind)]
         places = np.arange(wide.shape[1])
         if len(wide) < _FEWEST_IN_A_BOX:
             axes.plot(places, wide.to_numpy().T, ".-", color=colour, linewidth=0.8, alpha=0.7)
@@ -118,8 +118,8 @@ def genome_scan(table: pd.DataFrame, threshold: float) -> Picture:
 
 @figure
 def accuracy_by_lod(table: pd.DataFrame, published: Published) -> Picture:
-    """The paper's Figure 2, from the columns features, n_features, lod and accuracy."""
-    parts = list(table.groupby(["features", "n_features"], sort=False))
+    """The paper's Figure 2, from the columns features, genes, lod and accuracy."""
+    parts = list(table.groupby(["features", "genes"], sort=False))
     picture, grid = canvas(
         "Accuracy of each response against the strength of its best marker",
         f"Scatter plots of accuracy against peak LOD, which runs from {table['lod'].min():.1f} to"

@@ -65,8 +65,9 @@ def scheme() -> Picture:
 
 
 @figure
-def classes(table: pd.DataFrame, units: str) -> Picture:
+def classes(table: pd.DataFrame) -> Picture:
     """One compound's responses, as a histogram and tissue by tissue, after the paper's Figure 2."""
+    units, table = table["units"].iloc[0], table.replace({"tissue": {"": "all lines"}})
     drug, sizes = brief(table["drug"].iloc[0]), table["class"].value_counts()
     largest = table["tissue"].value_counts().index[:_MOST_TISSUES]
     medians = table[table["tissue"].isin(largest)].groupby("tissue")["response"].median()
@@ -143,11 +144,11 @@ def accuracy_by_size(table: pd.DataFrame, published: float | None = None) -> Pic
     picture, axes = canvas(
         f"Choosing the number of genes for {drug}",
         f"Line chart of accuracy by number of genes. Cross-validation peaks at {table['inner'].max():.0%};"
-        f" test accuracy runs from {table['test'].min():.0%} to {table['test'].max():.0%}.",
+        f" test accuracy runs from {table['score'].min():.0%} to {table['score'].max():.0%}.",
         height=2.9,
     )
     axes.plot(table["genes"], table["inner"], color=OURS, drawstyle="steps-mid", label="cross-validation")
-    axes.plot(table["genes"], table["test"], color=SERIES[1], drawstyle="steps-mid", label="test lines")
+    axes.plot(table["genes"], table["score"], color=SERIES[1], drawstyle="steps-mid", label="test lines")
     axes.scatter(chosen["genes"], chosen["inner"], 30, "black", zorder=3, clip_on=False, label="chosen N")
     axes.axhline(0.5, color=CHANCE, linewidth=1, label="chance", zorder=0)
     mark_published(axes, published, label="published N")

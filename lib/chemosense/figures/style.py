@@ -97,7 +97,7 @@ def figure(draw: Callable[..., Picture]) -> Callable[..., Picture | None]:
 
     @wraps(draw)
     def styled(*args: Any, **kwargs: Any) -> Picture | None:
-        if first_skipped(*args, *kwargs.values()):
+        if args and (args[0] is None or first_skipped(*args, *kwargs.values())):
             return None
         with mpl.rc_context(RC):
             return draw(*args, **kwargs)

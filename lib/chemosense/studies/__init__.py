@@ -1,1 +1,5 @@
-"""One study for each paper: its parameters, and a function for each section of its notebook."""
+"""A folder for each paper, and beside them what the papers share, under the same names.
+
+`parameters` has the constants, `protocol` and `analysis` compute, `arithmetic` checks the printed figures,
+`claims` picks the numbers to judge and pin, and `text` words them.
+"""

@@ -25,6 +25,16 @@ from chemosense.data.tables.scales import ExpressionScale, ResponseScale
 from chemosense.errors import InputError, did_you_mean
 from chemosense.evaluation.parallel import Workers
 
+REFUSALS = {
+    "no_drug": "No drug can be analysed. {reasons}",
+    "no_expression": "This analysis needs expression. Give an `expression` table.",
+    "small_class": "{n_sensitive} sensitive and {n_resistant} resistant lines, where a classifier needs"
+    " {fewest} of each. Add lines, or choose a drug whose response varies more",
+    "few_lines": "tested in {n_lines} lines, where a regression needs {fewest}. Add lines",
+    "little_spread": "{n_lines} lines differ from the commonest response, where {fewest} are needed. Add"
+    " lines, or choose a drug whose response varies more",
+}
+
 
 def _listed(value: Any) -> Any:
     """Papermill passes a list as text, with or without brackets, and a list of one as a bare value."""
@@ -70,6 +80,9 @@ class CommonParameters(BaseModel):
     own_inputs: ClassVar[tuple[str, ...]] = ()
     """The study's own parameters that are passed on to `own_panel`."""
 
+    refusals: ClassVar[Mapping[str, str]] = {}
+    """By rule, the study's own reasons for leaving out a drug or stopping, as templates."""
+
     panel: str = "auto"
     drugs: str | tuple[str, ...] | None = None
     seed: int = Field(0, ge=0)
@@ -88,6 +101,7 @@ class CommonParameters(BaseModel):
     expression_scale: ExpressionScale | None = None
     response_scale: ResponseScale | None = None
     sheet: str | None = None
+    columns: str | None = None
     new_expression_scale: ExpressionScale | None = None
     platform: Platform | None = None
 
@@ -121,6 +135,14 @@ class CommonParameters(BaseModel):
         """Whether the analysis is of a user's tables."""
         return self.response is not None
 
+    def but(self, **changes: object) -> Self:
+        """The same parameters with some of them changed, for another reading of the paper."""
+        return self.model_copy(update=changes)
+
+    def refusal(self, rule: str, **facts: object) -> InputError:
+        """The error for a broken rule. Its template may use the facts and any parameter."""
+        return InputError({**REFUSALS, **self.refusals}[rule].format(**dict(self) | facts))
+
     @field_validator("panel")
     @classmethod
     def _known_panel(cls, name: str) -> str:
@@ -149,7 +171,7 @@ class CommonParameters(BaseModel):
 
     @model_validator(mode="after")
     def _own_tables_are_complete(self) -> Self:
-        reading = ("expression", "sensitive", "samples", "response_scale", *self.own_inputs)
+        reading = ("expression", "sensitive", "samples", "response_scale", "columns", *self.own_inputs)
         given = [name for name in reading if getattr(self, name) is not None]
         if not self.own_data:
             if given or self.panel == OWN:

@@ -43,7 +43,7 @@ def responses(table: pd.DataFrame, units: str) -> Picture:
                 axes.scatter(part.index, part["response"], 18, colour, label=name, linewidths=0)
         if len(ranked) <= MOST_NAMED:
             axes.set_xticks(
-                ranked.index, [brief(line, 14) for line in ranked["line"]], rotation=90, fontsize=7
+                ranked.index, [brief(line, 14) for line in ranked["sample"]], rotation=90, fontsize=7
             )
             axes.grid(axis="x")
         else:
@@ -60,7 +60,7 @@ def tree(joins: pd.DataFrame, leaves: pd.DataFrame) -> Picture:
         "Lines clustered by their expression",
         f"Dendrogram of {len(leaves)} lines by average linkage; any known relatives share a colour.",
     )
-    names = [brief(line, 16) for line in leaves["line"]]
+    names = [brief(line, 16) for line in leaves["sample"]]
     drawn = dendrogram(joins.to_numpy(), labels=names, ax=axes, link_color_func=lambda _: "#555555")
     axes.tick_params(axis="x", labelrotation=90, labelsize=8 if len(leaves) < 50 else 6)
     groups = leaves["group"].to_numpy()[drawn["leaves"]]

@@ -28,9 +28,9 @@ from chemosense.wording import two
 
 
 @figure
-def predictions(table: pd.DataFrame, summary: pd.DataFrame, published: float | None = None) -> Picture:
+def predictions(table: pd.DataFrame, summary: pd.DataFrame, units: str, published: float | None) -> Picture:
     """Held-out predictions against what was observed, as in Figure 4A. `published` is the r for 5-FU."""
-    drugs, scores = first_three(table.drop_duplicates(["drug", "line"])), summary.set_index("drug")["score"]
+    drugs, scores = first_three(table), summary.set_index("drug")["score"]
     classes = not pd.api.types.is_numeric_dtype(table["observed"])
     found = {drug: f"{'AUC' if classes else 'r'} = {two(scores[drug])}" for drug in drugs}
     picture, grid = side_by_side(
@@ -44,10 +44,10 @@ def predictions(table: pd.DataFrame, summary: pd.DataFrame, published: float | N
                 name: rows.loc[rows["observed"] == name, "score"] for name in ("resistant", "sensitive")
             }
             strips(axes, groups, [RESISTANT, SENSITIVE])
-            axes.axhline(0.5, color=CHANCE, linewidth=1, label="called sensitive above this", zorder=0)
+            axes.axhline(0, color=CHANCE, linewidth=1, label="called sensitive above this", zorder=0)
             axes.set_ylabel("held-out score")
         else:
-            observed_on_predicted(axes, rows["observed"], rows["predicted"], rows["units"].iloc[0])
+            observed_on_predicted(axes, rows["observed"], rows["predicted"], units)
         beside = beside_published(published if drug == "5-Fluorouracil" else None)
         axes.set_title(f"{brief(drug, 26)}\n{found[drug]}{beside}")
     legend_below(picture)

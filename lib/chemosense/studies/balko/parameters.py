@@ -1,5 +1,6 @@
 """The constants of Balko et al. (2006), and the inputs that only this study takes."""
 
+from collections.abc import Mapping
 from typing import ClassVar, Literal
 
 from pydantic import Field, FilePath
@@ -20,6 +21,12 @@ class Parameters(CommonParameters):
     paper: ClassVar[str] = "balko2006"
     panels: ClassVar[tuple[str, ...]] = ("gdsc",)
     own_inputs: ClassVar[tuple[str, ...]] = ("present_calls",)
+    refusals: ClassVar[Mapping[str, str]] = {
+        "none_present": "no usable probe has {fewest_present} present calls in its classed samples. Check the"
+        " calls, or lower `fewest_present`",
+        "exclusion": "{excluded_probes.name} names {how_many} feature of the expression table. List the ones"
+        " to leave out, one a line, spelt like {example!r}.",
+    }
 
     present_calls: Table | None = Field(None, description="P, M and A calls, laid out like the expression.")
     excluded_probes: FilePath | None = Field(None, description="A text file of probes or genes never to use.")

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from chemosense.arrays import Floats, Indices
+from chemosense.evaluation.classes import extremes
 from chemosense.evaluation.controls import majority_or_mean, random_features, tissue_alone
 from chemosense.evaluation.folds import Split, codes, deal
 from chemosense.evaluation.metrics import auc
@@ -18,8 +19,7 @@ from chemosense.methods.pcr import ScreenedPCR
 from chemosense.methods.ridge import ridge, standardised_gram
 from chemosense.methods.svm import RankedSVC
 from chemosense.methods.voting import WeightedVoting
-from chemosense.studies.balko.chain import GeneChain
-from chemosense.studies.classes import extremes
+from chemosense.studies.balko.protocol import GeneChain
 from chemosense.studies.compare.lines import Lines
 from chemosense.studies.compare.parameters import Parameters
 from chemosense.studies.compare.plan import Unit

@@ -11,10 +11,10 @@ from chemosense.data.names import line_key
 from chemosense.data.panel import Block, Panel
 from chemosense.data.tables.scales import log_values
 from chemosense.errors import InputError
+from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
 from chemosense.evaluation.copies import with_copies
 from chemosense.evaluation.folds import first_rows
 from chemosense.evaluation.seeds import stream
-from chemosense.studies.classes import FEWEST_IN_A_CLASS, extremes
 from chemosense.studies.compare.parameters import FEWEST_LINES, Parameters
 from chemosense.studies.drugs import named_drugs
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from chemosense.arrays import Floats, Indices, Mask
+from chemosense.evaluation.classes import extremes
 from chemosense.evaluation.metrics import ranks
-from chemosense.studies.classes import extremes
 
 SPEARMAN, AUC = "Spearman", "AUC"
 CHANCE = {SPEARMAN: 0.0, AUC: 0.5}

@@ -1,5 +1,6 @@
 """The constants of the paper, and the choices that it leaves open."""
 
+from collections.abc import Mapping
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -16,6 +17,11 @@ class Parameters(CommonParameters):
 
     paper: ClassVar[str] = "mariadason2003"
     panels: ClassVar[tuple[str, ...]] = ("gdsc",)
+    refusals: ClassVar[Mapping[str, str]] = {
+        "none_detected": "No gene both varies and rises above the table's lowest value in a quarter of the"
+        " samples. Check that `expression` holds expression values.",
+        "unknown_marker": "marker_genes names {name!r}, which is not among the genes analysed.{hint}",
+    }
 
     n_genes: int = Field(50, ge=1, description="N for the headline, fixed before the results are seen")
     fewest_genes: int = Field(10, ge=1, description="the smallest N on the path")

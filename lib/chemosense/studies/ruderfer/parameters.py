@@ -1,10 +1,11 @@
 """The parameters of the Ruderfer notebook."""
 
+from collections.abc import Mapping
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from chemosense.studies.classes import FEWEST_IN_A_CLASS
+from chemosense.evaluation.classes import FEWEST_IN_A_CLASS
 from chemosense.studies.parameters import CommonParameters, Numbers, Sizes, Table
 
 
@@ -39,6 +40,12 @@ class Parameters(CommonParameters):
     paper: ClassVar[str] = "ruderfer2009"
     panels: ClassVar[tuple[str, ...]] = ("yeast", "bloom", "gdsc", "perlstein")
     own_inputs: ClassVar[tuple[str, ...]] = ("markers", "response_sd")
+    refusals: ClassVar[Mapping[str, str]] = {
+        "no_overlap": "No sample has both expression and markers. Match their names, or give one table.",
+        "small_class": "{n_sensitive} sensitive and {n_resistant} resistant lines, where a classifier needs"
+        " {fewest} of each. Add lines, or lower the cut between the classes",
+        "no_table": "{examples} need the whole growth table, {file}. Set panel to perlstein to fetch it.",
+    }
 
     markers: Table | None = None
     response_sd: Table | None = None

@@ -1,0 +1,1 @@
+"""Whether a prediction means anything: one set of checks, for any method."""

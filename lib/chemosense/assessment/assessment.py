@@ -1,0 +1,259 @@
+"""A protocol on some tasks, through every check. Each result is computed when it is first asked for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import nan
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.stats import false_discovery_control
+
+from chemosense.arrays import Floats, Indices
+from chemosense.assessment import stability
+from chemosense.assessment.controls import Controls
+from chemosense.assessment.held_out import HeldOut, Measure
+from chemosense.assessment.protocol import Model, Protocol
+from chemosense.assessment.shuffles import Shuffler, Statistic, Test, against_shuffles, least_p
+from chemosense.assessment.task import Task
+from chemosense.estimate import Estimate
+from chemosense.evaluation.folds import codes
+from chemosense.evaluation.nulls import chance_level
+
+MOST_FEATURED = 3
+"""How many drugs, from the first, are drawn and described in detail."""
+
+Role = Literal["headline", "reading", "baseline", "leak"]
+Row = tuple[str, str, Role, Estimate]
+"""A facet such as a drug, the id of what was scored, its role, and its score."""
+
+
+def comparison(rows: Sequence[Row] | Iterator[Row]) -> pd.DataFrame:
+    """Estimates side by side: a headline with its baselines and leaks, or with its other readings."""
+    entries = [(facet, name, role, *estimate) for facet, name, role, estimate in rows]
+    return pd.DataFrame(entries, columns=["facet", "id", "role", "value", "low", "high"])
+
+
+def score_by_genes(tasks: Sequence[Task], fits: Sequence[HeldOut]) -> pd.DataFrame:
+    """Each drug's held-out score at each N."""
+    paths = zip(tasks, fits, strict=True)
+    frames = (pd.DataFrame({"drug": t.drug, "genes": held.sizes, "score": held.by_size}) for t, held in paths)
+    return pd.concat(frames, ignore_index=True)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Assessment:
+    """Lists have an entry for each task.
+
+    Attributes
+    ----------
+    lines : by sample, in the order of the profiles' rows, the name of its replicate group.
+    genes : by feature, in the order of the profiles' columns, its symbol.
+    labels : any of `tissue`, `batch` and `mutation`, by sample. Each Series is named for what it holds.
+    class_names : what classes 0 and 1 are called.
+    """
+
+    protocol: Protocol
+    tasks: Sequence[Task]
+    lines: pd.Series
+    genes: pd.Series
+    labels: Mapping[str, pd.Series] = field(default_factory=dict)
+    controls: Controls = field(default_factory=Controls)
+    class_names: ArrayLike = ("resistant", "sensitive")
+
+    @property
+    def measure(self) -> Measure:
+        """How the predictions are scored."""
+        return self.protocol.measure(self.tasks[0])
+
+    @property
+    def featured(self) -> range:
+        """The positions of the drugs that get figures and the slower checks."""
+        return range(min(len(self.tasks), MOST_FEATURED))
+
+    def subset(self, positions: Sequence[int] | Indices, controls: Controls | None = None) -> Self:
+        """The assessment of some of the tasks, perhaps under other controls. It keeps their predictions."""
+        part = replace(self, tasks=[self.tasks[k] for k in positions], controls=controls or self.controls)
+        vars(part)["held_out"] = [self.held_out[k] for k in positions]
+        return part
+
+    def _each(self, job: object, label: str) -> list:
+        items = list(enumerate(self.held_out))
+        return self.controls.workers.map(_control, (job, self.protocol, self.tasks), items, label)
+
+    # Predictions
+
+    @cached_property
+    def held_out(self) -> list[HeldOut]:
+        """The cross-validation of each task."""
+        shared, every = (self.protocol, self.tasks), range(len(self.tasks))
+        return self.controls.workers.map(_fit, shared, every, "Cross-validating")
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """The final model of each task."""
+        return [self.protocol.train(task) for task in self.tasks]
+
+    def predicted(self, scores: Floats) -> np.ndarray:
+        """Scores as predictions: a response as it is, and a margin as the name of a class."""
+        return np.take(self.class_names, scores > 0) if self.tasks[0].classes else scores
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each held-out sample of each drug."""
+        return pd.concat(map(self._predictions, self.tasks, self.held_out), ignore_index=True)
+
+    def _predictions(self, task: Task, held: HeldOut) -> pd.DataFrame:
+        rows, first_call = task.rows[held.tested], np.unique(held.sample, return_index=True)[1]
+        times = held.times_tested[held.tested]
+        table = {
+            "sample": self.lines.index[rows],
+            "drug": task.drug,
+            "observed": self.predicted(held.observed),
+            "predicted": self.predicted(held.scores),
+            "score": held.scores,
+            "group": self.lines.to_numpy()[rows],
+            "times_tested": times,
+            "fold": held.fold[first_call] + 1,
+            "genes": np.bincount(held.sample, held.n_genes[held.fold])[held.tested] / times,
+        }
+        return pd.DataFrame(table | {name: x[held.fold[first_call]] for name, x in held.by_fold.items()})
+
+    # Chance
+
+    def shuffler(self, within: str | None = None) -> Shuffler:
+        """What deals the profiles to other samples, freely or within a label."""
+        return Shuffler(
+            self.controls, codes(self.lines), None if within is None else codes(self.labels[within])
+        )
+
+    def null(self, statistic: Statistic, within: str | None = None, n: int | None = None) -> Floats:
+        """Shuffles × tasks × the numbers of any statistic."""
+        jobs = [(self.protocol, task) for task in self.tasks]
+        return self.shuffler(within).null(statistic, jobs, range(n or self.controls.n_permutations))
+
+    @cached_property
+    def shuffles(self) -> list[dict[str, Test]]:
+        """The permutation tests, by id: `chance` and `tissue`, and with `best_size_` for the best N."""
+        tests: list[dict[str, Test]] = [{} for _ in self.tasks]
+        ways = {"chance": None} | ({"tissue": "tissue"} if "tissue" in self.labels else {})
+        for name, within in ways.items() if self.controls.n_permutations else ():
+            n_searched = self.controls.n_searched if len(self.protocol.sizes) > 1 else 0
+            jobs = [
+                (self.protocol if k < n_searched else self.protocol.quickest(), task)
+                for k, task in enumerate(self.tasks)
+            ]
+            scores = [held.score for held in self.held_out]
+            found, best = against_shuffles(self.shuffler(within), jobs, scores, lengthen=within is None)
+            for k, (task, held) in enumerate(zip(self.tasks, self.held_out, strict=True)):
+                tests[k][name] = found[k]
+                if k < n_searched:
+                    tests[k][f"best_size_{name}"] = Test.of(held.by_size.max(), best[:, k], least_p(task))
+        return tests
+
+    @cached_property
+    def estimates(self) -> list[Estimate]:
+        """Each held-out score, with its interval."""
+        return [self.interval(k, held) for k, held in enumerate(self.held_out)]
+
+    def interval(self, k: int, held: HeldOut) -> Estimate:
+        """The score of any predictions for the k-th task, with its interval."""
+        return self.controls.interval(self.tasks[k], held)
+
+    # Baselines and leaks
+
+    @cached_property
+    def random_genes(self) -> list[list[HeldOut]]:
+        """The fit on each draw of random genes."""
+        return self._each(self.controls.random_genes, "Random genes")
+
+    @cached_property
+    def against_random(self) -> list[Test | None]:
+        """Each score among those of random genes; None where the model uses every gene."""
+        pairs = zip(self.held_out, self.random_genes, strict=True)
+        return [
+            Test.of(real.score, [draw.score for draw in draws]) if draws else None for real, draws in pairs
+        ]
+
+    @cached_property
+    def leaks(self) -> list[HeldOut]:
+        """The fit on genes that were ranked once, on all samples."""
+        return self._each(self.controls.leak, "Leaking on purpose")
+
+    def label_alone(self, k: int, label: str | None) -> HeldOut:
+        """The k-th task's calls from a label alone; for None, from the training majority or mean."""
+        task = self.tasks[k]
+        known = np.zeros(len(task.y)) if label is None else self.labels[label].to_numpy()[task.rows]
+        return self.controls.label_alone(task, known, self.measure)
+
+    def _label_score(self, k: int, label: str | None) -> Estimate:
+        return self.controls.label_score(self.tasks[k], self.label_alone(k, label))
+
+    @cached_property
+    def baselines(self) -> pd.DataFrame:
+        """A `comparison` of each featured drug with its baselines and two leaks."""
+        leaks = self.subset(self.featured).leaks
+        return comparison(row for k in self.featured for row in self._baselines(k, leaks[k]))
+
+    def _baselines(self, k: int, leak: HeldOut) -> Iterator[Row]:
+        drug, held, random = self.tasks[k].drug, self.held_out[k], self.against_random[k]
+        yield drug, "as_run", "headline", self.estimates[k]
+        if random:
+            yield drug, "random_genes", "baseline", chance_level(random.null)
+        for label in (*self.labels, None):
+            yield drug, label or "constant", "baseline", self._label_score(k, label)
+        if len(held.sizes) > 1:
+            yield drug, "hindsight", "leak", self.interval(k, held.with_hindsight())
+        yield drug, "ranked_outside", "leak", self.interval(k, leak)
+
+    @cached_property
+    def signals(self) -> pd.DataFrame:
+        """For each drug, its score beside chance, random genes and tissue. NaN marks a check not made."""
+        table = pd.DataFrame([self._signal(k) for k in range(len(self.tasks))])
+        tested = table["p"].notna()
+        table["q"] = nan
+        table.loc[tested, "q"] = false_discovery_control(table.loc[tested, "p"]).round(12)
+        return table
+
+    def _signal(self, k: int) -> dict[str, object]:
+        chance, tissue, random = *map(self.shuffles[k].get, ("chance", "tissue")), self.against_random[k]
+        return {
+            "drug": self.tasks[k].drug,
+            "score": self.held_out[k].score,
+            "chance": chance.null.mean() if chance else nan,
+            "p": chance.p if chance else nan,
+            "random_genes": random.null.mean() if random else nan,
+            "p_random": random.p if random else nan,
+            "tissue": self._label_score(k, "tissue").value if "tissue" in self.labels else nan,
+            "p_within_tissue": tissue.p if tissue else nan,
+        }
+
+    # Stability
+
+    @cached_property
+    def gene_labels(self) -> list[str]:
+        """Names for people to read, which tell two probes of one gene apart."""
+        return [str(name) if symbol == name else f"{symbol} ({name})" for name, symbol in self.genes.items()]
+
+    def selections(self, k: int, n_best: int) -> list[Indices]:
+        """The best features in each of the k-th task's fits."""
+        return stability.selections(self.protocol, self.tasks[k], self.held_out[k], n_best)
+
+    @cached_property
+    def sample_errors(self) -> pd.DataFrame:
+        """Who is missed: over every drug where N is chosen in training, else over the first's values of N."""
+        fixed = self.protocol.n_genes is not None
+        pairs = zip(self.tasks[: 1 if fixed else None], self.held_out, strict=False)
+        calls = [stability.class_calls(task, held, every_size=fixed) for task, held in pairs]
+        return stability.sample_errors(pd.concat(calls), self.lines.index)
+
+
+def _fit(shared: tuple[Protocol, Sequence[Task]], k: int) -> HeldOut:
+    return shared[0].fit(shared[1][k])
+
+
+def _control(shared: tuple, item: tuple[int, HeldOut]) -> object:
+    (job, protocol, tasks), (k, real) = shared, item
+    return job(protocol, tasks[k], real)

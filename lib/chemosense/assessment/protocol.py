@@ -1,0 +1,150 @@
+"""What is done to a task: the screen, the method, the choice of N and the measure."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chemosense.arrays import Floats, Indices
+from chemosense.assessment.held_out import BALANCED_ACCURACY, CORRELATION, HeldOut, Measure
+from chemosense.assessment.task import Task
+from chemosense.evaluation.paths import (
+    Evaluation,
+    Fold,
+    InnerFolds,
+    Metric,
+    Screen,
+    column_means,
+    evaluate,
+    imputed,
+)
+from chemosense.methods.base import PathClassifier, PathEstimator
+from chemosense.methods.ranking import best_first
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Protocol:
+    """A method on a path of N. A paper that does more, such as filtering genes, overrides a step.
+
+    Attributes
+    ----------
+    sizes : the values of N, ascending.
+    n_genes : the one of them that is fixed beforehand; None if each training set chooses its own.
+    inner : divides a training set for that choice. Without it, the method's own tuning scores choose.
+    prefer_more : whether the larger of equally good sizes wins.
+    iterative : whether the fit stops at a tolerance, so that a call may change from machine to machine.
+    """
+
+    method: PathEstimator
+    sizes: Indices
+    n_genes: int | None = None
+    inner: InnerFolds | None = None
+    prefer_more: bool = False
+    iterative: bool = False
+
+    def screen(self, task: Task) -> Screen | None:
+        """What narrows the features of each training set, before they are ranked."""
+        return None
+
+    def candidates(self, task: Task) -> Indices:
+        """The features from which random ones are drawn: those that could have been chosen."""
+        return np.arange(task.X.shape[1])
+
+    def measure(self, task: Task) -> Measure:
+        """How the held-out predictions are scored."""
+        return BALANCED_ACCURACY if task.classes else CORRELATION
+
+    def criterion(self, task: Task) -> Metric | None:
+        """The inner score that chooses N; by default accuracy, or squared error."""
+        return None
+
+    def method_for(self, task: Task) -> PathEstimator:
+        """The method, if it must be adapted to the task."""
+        return self.method
+
+    def evaluate(self, task: Task, screen: Screen | None, ranking: Indices | None = None) -> Evaluation:
+        """The one evaluation, on the task's splits."""
+        return evaluate(
+            self.method_for(task),
+            task.X,
+            task.y,
+            task.splits,
+            self.sizes,
+            rows=task.rows,
+            groups=task.groups,
+            screen=screen,
+            ranking=ranking,
+            inner=self.inner,
+            criterion=self.criterion(task),
+        )
+
+    def scaled(self, task: Task, path: Floats, n_ranked: int) -> Floats:
+        """A split's predictions at each N, as they are reported. A regression calls classes at one half."""
+        return path - 0.5 if task.classes and not isinstance(self.method, PathClassifier) else path
+
+    def choices(self, found: Evaluation) -> Indices:
+        """For each split, the position of its N in `sizes`."""
+        if self.n_genes is None:
+            return found.choices(prefer_more=self.prefer_more)
+        return np.full(len(found.folds), self.sizes.searchsorted(self.n_genes))
+
+    def read(self, task: Task, found: Evaluation) -> HeldOut:
+        """An evaluation's calls, each split's at its own N."""
+        path = np.concatenate([self.scaled(task, fold.scores, len(fold.ranking)) for fold in found.folds])
+        return replace(HeldOut.of(task, found, self.measure(task), self.choices(found)), path=path)
+
+    def fit(self, task: Task, ranking: Indices | None = None) -> HeldOut:
+        """Cross-validate the whole procedure; or, for a control, fit on the columns of `ranking` in order."""
+        return self.read(task, self.evaluate(task, self.screen(task), ranking))
+
+    def at(self, sizes: ArrayLike) -> Self:
+        """The protocol on these sizes, with N fixed at the last."""
+        path = np.asarray(sizes)
+        return replace(self, sizes=path, n_genes=int(path[-1]), inner=None)
+
+    def quickest(self) -> Self:
+        """The cheapest protocol that gives the same `score`."""
+        return self if self.n_genes is None else self.at([self.n_genes])
+
+    def ranked_on_all(self, task: Task) -> Indices:
+        """The classic leak: features screened and ranked on training and test samples together."""
+        X, screen = imputed(task.X[task.rows]), self.screen(task)
+        columns = np.arange(X.shape[1]) if screen is None else screen(X, task.y, task.rows)
+        if not len(columns):
+            return columns
+        merit = self.method_for(task).merit(X.take(columns, axis=1), task.y)
+        return columns[best_first(merit, self.sizes[-1])]
+
+    def train(self, task: Task) -> "Model":
+        """The final model, from the task's training samples."""
+        whole = replace(task, splits=[(task.training, task.training[:1])])
+        found = self.evaluate(whole, self.screen(whole))
+        (fold,), (choice,) = found.folds, self.choices(found)
+        means = column_means(task.X[np.ix_(task.rows[task.training], fold.ranking)])
+        return Model(self, task, fold, choice, means)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A protocol's fit on one training set. `means` stand in for missing values of its ranked genes."""
+
+    protocol: Protocol
+    task: Task
+    fold: Fold
+    choice: int
+    means: Floats
+
+    @property
+    def genes(self) -> Indices:
+        """The columns that it uses, best first."""
+        return self.fold.ranking[: self.protocol.sizes[self.choice]]
+
+    def scores(self, X: Floats) -> Floats:
+        """For new profiles, what `HeldOut.scores` is for held-out ones."""
+        ranked = X.take(self.fold.ranking, axis=1)
+        if self.fold.model is None:
+            path = self.fold.scores.repeat(len(X), axis=0)
+        else:
+            path = self.fold.model.scores(np.where(np.isnan(ranked), self.means, ranked))
+        return self.protocol.scaled(self.task, path, ranked.shape[1])[:, self.choice]

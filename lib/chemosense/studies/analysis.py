@@ -1,0 +1,382 @@
+"""What every paper's analysis has: tasks from a panel, their assessment, and the tables that follow."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from chemosense.arrays import Floats, Indices
+from chemosense.assessment.assessment import Assessment, Row, comparison, score_by_genes
+from chemosense.assessment.controls import Controls
+from chemosense.assessment.protocol import Protocol
+from chemosense.assessment.stability import selection_frequency
+from chemosense.assessment.task import Task
+from chemosense.claims.results import Evidence
+from chemosense.data.panel import Block, Panel
+from chemosense.data.tables.cohort import Cohort, new_cohort
+from chemosense.data.tables.scales import log_values
+from chemosense.errors import InputError
+from chemosense.estimate import Estimate
+from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
+from chemosense.evaluation.folds import codes
+from chemosense.evaluation.paths import imputed
+from chemosense.methods.correlation import pearson
+from chemosense.studies import opening
+from chemosense.studies.drugs import named_drugs
+from chemosense.studies.parameters import CommonParameters
+from chemosense.wording import by_reason
+
+P = TypeVar("P", bound=CommonParameters)
+T = TypeVar("T", bound=Task)
+
+FEWEST_LINES = 10
+_BASES = {"log10": 10.0, "ln": np.e}
+
+
+def class_names(classes: ArrayLike) -> np.ndarray:
+    """Words for 1.0, 0.0 and NaN."""
+    return np.select([np.equal(classes, 1), np.equal(classes, 0)], ["sensitive", "resistant"], "intermediate")
+
+
+@dataclass(frozen=True, eq=False)
+class BaseAnalysis(ABC, Generic[P, T]):
+    """A paper's analysis of one panel. Each result is computed when it is first asked for, and then kept.
+
+    A paper supplies `task` and `protocol`, and overrides whatever else it does in its own way.
+    `only_genes` restricts the analysis to the genes that new samples share.
+    """
+
+    data: Panel
+    p: P
+    only_genes: pd.Index | None = None
+
+    @classmethod
+    def load(cls, p: P) -> Self:
+        """Read the data, and check every input before any work."""
+        analysis = cls(opening.load(p), p)
+        analysis.check()
+        return analysis
+
+    def check(self) -> None:
+        """Raise InputError for whatever would stop the analysis later."""
+        _ = self.tasks, self.new_cohort
+
+    def but(self, **changes: object) -> Self:
+        """The analysis of the same data with some parameters changed."""
+        return replace(self, p=self.p.but(**changes))
+
+    # The data
+
+    @property
+    def is_own(self) -> bool:
+        """Whether these are a user's tables, to which nothing that concerns only the paper applies."""
+        return self.data.is_own
+
+    @property
+    def evidence(self) -> Evidence:
+        """How much of what a claim's number rests on is the paper's."""
+        return "substitute"
+
+    @cached_property
+    def panel(self) -> Panel:
+        """The part of the data that is analysed."""
+        return self.data
+
+    @cached_property
+    def block(self) -> Block:
+        """The measurements that predict."""
+        if "transcripts" not in self.panel.blocks:
+            raise self.p.refusal("no_expression")
+        block = self.panel.blocks["transcripts"]
+        return block if self.only_genes is None else block.on_features(self.only_genes)
+
+    @cached_property
+    def expression(self) -> pd.DataFrame:
+        """Samples × features, on a log scale, as the method gets them."""
+        return log_values(self.block)
+
+    @cached_property
+    def X(self) -> Floats:
+        """`expression` as the one array that every task shares."""
+        return np.ascontiguousarray(self.expression)
+
+    @property
+    def response(self) -> pd.DataFrame:
+        """Samples × drugs; higher is more sensitive."""
+        return self.panel.response
+
+    @cached_property
+    def lines(self) -> pd.Series:
+        """The line of each sample: its replicate group, or else its own name."""
+        return self.response.index.to_series() if self.panel.groups is None else self.panel.groups
+
+    @cached_property
+    def line(self) -> Indices:
+        """`lines` as numbers."""
+        return codes(self.lines)
+
+    @property
+    def labels(self) -> dict[str, pd.Series]:
+        """What is known of the samples and might explain response by itself."""
+        known = self.panel.samples.filter(["tissue", "mutation"])
+        return {str(name): labels for name, labels in known.items() if labels.nunique() > 1}
+
+    # The tasks
+
+    @property
+    def drugs(self) -> list[str]:
+        """The drugs that were asked for."""
+        return named_drugs(self.p.drugs, list(self.response.columns)) or list(self.response.columns)
+
+    @abstractmethod
+    def task(self, drug: str) -> T:
+        """One drug's samples and splits. An InputError leaves the drug out, with that reason."""
+
+    @property
+    @abstractmethod
+    def protocol(self) -> Protocol:
+        """What the paper does to a task."""
+
+    def line_means(self, drug: str) -> pd.Series:
+        """The mean response of each tested line, by its number."""
+        return self.response[drug].groupby(self.line).mean().dropna()
+
+    def thirds(self, drug: str) -> pd.Series:
+        """The class of each tested line: the one that was given, or else by the outer thirds."""
+        means = self.line_means(drug)
+        if self.panel.response_scale == "classes":
+            return means.where(means.isin([0, 1]))
+        return pd.Series(extremes(means.to_numpy()), means.index)
+
+    def classed(self, drug: str, classes: pd.Series, fewest: int = FEWEST_IN_A_CLASS) -> Task:
+        """The task, still without splits, of the tested samples whose lines have a class."""
+        n_sensitive, n_resistant = (classes == 1).sum(), (classes == 0).sum()
+        if min(n_sensitive, n_resistant) < fewest:
+            raise self.p.refusal(
+                "small_class", n_sensitive=n_sensitive, n_resistant=n_resistant, fewest=fewest
+            )
+        y = classes.reindex(self.line).to_numpy()
+        rows = np.flatnonzero(~np.isnan(y) & self.response[drug].notna())
+        return Task(drug, self.X, rows, y[rows], self.line[rows], (), classes=True)
+
+    def measured(self, drug: str) -> Task:
+        """The task, still without splits, of regressing on every tested sample."""
+        means = self.line_means(drug) if drug in self.response else pd.Series()
+        if len(means) < FEWEST_LINES:
+            raise self.p.refusal("few_lines", n_lines=len(means), fewest=FEWEST_LINES)
+        if self.panel.response_scale == "classes":
+            return self.classed(drug, self.thirds(drug))
+        if (others := len(means) - means.value_counts().max()) < FEWEST_IN_A_CLASS:
+            raise self.p.refusal("little_spread", n_lines=others, fewest=FEWEST_IN_A_CLASS)
+        rows = np.flatnonzero(self.response[drug].notna())
+        return Task(drug, self.X, rows, self.response[drug].to_numpy()[rows], self.line[rows], (), False)
+
+    @cached_property
+    def _attempts(self) -> dict[str, T | str]:
+        attempts: dict[str, T | str] = {}
+        for drug in self.drugs:
+            try:
+                attempts[drug] = self.task(drug)
+            except InputError as reason:
+                attempts[drug] = str(reason)
+        return attempts
+
+    @cached_property
+    def left_out(self) -> dict[str, str]:
+        """The drugs that cannot be analysed, with the reason."""
+        return {drug: reason for drug, reason in self._attempts.items() if isinstance(reason, str)}
+
+    @cached_property
+    def tasks(self) -> list[T]:
+        """One for each drug that can be analysed."""
+        _ = self.X, self.protocol  # A fault in these is no reason against one drug.
+        if tasks := [task for task in self._attempts.values() if not isinstance(task, str)]:
+            return tasks
+        raise self.p.refusal("no_drug", reasons=by_reason(self.left_out))
+
+    # The assessment
+
+    @property
+    def common_controls(self) -> dict[str, Any]:
+        """What the parameters say of every check."""
+        return {"seed": self.p.seed, "n_permutations": self.p.n_permutations, "workers": self.p.workers}
+
+    def pinned_controls(self, **common: Any) -> Controls:
+        """The checks of a run on a built-in panel."""
+        return Controls(**common)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        """Every task, through the paper's protocol and the checks."""
+        return Assessment(
+            protocol=self.protocol,
+            tasks=self.tasks,
+            lines=self.lines,
+            genes=self.block.symbols[self.expression.columns],
+            labels=self.labels,
+            controls=self.pinned_controls(**self.common_controls),
+        )
+
+    @cached_property
+    def checked(self) -> Assessment:
+        """What is shuffled and held against baselines, if that is cut down to keep a run short."""
+        return self.assessment
+
+    @cached_property
+    def baselines(self) -> pd.DataFrame:
+        """A `comparison` of the headline with simpler predictors, and with leaks."""
+        return self.checked.baselines
+
+    @property
+    def alternatives(self) -> dict[str, dict[str, Any]]:
+        """By id, the other readings of the method, as changes of parameters."""
+        return {}
+
+    @property
+    def reread(self) -> Sequence[Task]:
+        """The tasks that are run again under each other reading."""
+        return self.tasks[: len(self.assessment.featured)]
+
+    @cached_property
+    def quick(self) -> Assessment:
+        """Those tasks, at no more values of N than their scores need."""
+        return replace(self.assessment, tasks=self.reread, protocol=self.protocol.quickest())
+
+    def headlines(self, found: Assessment) -> dict[str, Estimate]:
+        """What the readings compare, by facet."""
+        return {task.drug: found.interval(k, found.held_out[k]) for k, task in enumerate(self.reread)}
+
+    @cached_property
+    def others(self) -> dict[str, Self]:
+        """The analysis under each alternative that differs from this one, and that these data allow."""
+        others, drugs = {}, tuple(task.drug for task in self.reread)
+        for name, changes in self.alternatives.items():
+            if any(getattr(self.p, key) != value for key, value in changes.items()):
+                with suppress(InputError):
+                    if (other := self.but(drugs=drugs, **changes)).tasks:
+                        others[name] = other
+        return others
+
+    @cached_property
+    def readings(self) -> pd.DataFrame:
+        """A `comparison` of the headline with its other readings, one change at a time."""
+
+        def rows() -> Iterator[Row]:
+            for name, each in ({"as_run": self} | self.others).items():
+                for facet, estimate in each.headlines(
+                    self.assessment if each is self else each.quick
+                ).items():
+                    yield facet, name, "headline" if each is self else "reading", estimate
+
+        return comparison(rows())
+
+    @property
+    def featured(self) -> int:
+        """The position of the drug whose genes are followed."""
+        return 0
+
+    @property
+    def n_listed(self) -> int:
+        """How many of a fit's best genes are followed from fold to fold."""
+        return 30
+
+    @cached_property
+    def selections(self) -> list[Indices]:
+        """The best genes in each of that drug's fits."""
+        return self.assessment.selections(self.featured, self.n_listed)
+
+    @cached_property
+    def selection_frequency(self) -> pd.DataFrame:
+        """How many of those fits chose each gene."""
+        return selection_frequency(self.selections, self.assessment.gene_labels)
+
+    # The tables of every run
+
+    def class_table(self, task: T) -> pd.DataFrame:
+        """Each tested sample's response and class. A regression's classes only guide the eye."""
+        response = self.response[task.drug]
+        classes = self.thirds(task.drug).reindex(self.line).to_numpy(copy=True)
+        if task.classes:
+            classes[:], classes[task.rows] = np.nan, task.y
+        table = {"sample": response.index, "drug": task.drug, "response": response.to_numpy()}
+        table |= {"class": class_names(classes), "group": self.lines.to_numpy()}
+        return pd.DataFrame(table | {"units": self.panel.response_units}).dropna(subset="response")
+
+    @cached_property
+    def classes(self) -> pd.DataFrame:
+        """Who is sensitive to each drug."""
+        return pd.concat(map(self.class_table, self.tasks), ignore_index=True)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The held-out prediction for each sample and drug."""
+        return self.assessment.predictions
+
+    @cached_property
+    def score_by_genes(self) -> pd.DataFrame:
+        """Each drug's held-out score at each N."""
+        return score_by_genes(self.tasks, self.assessment.held_out)
+
+    def gene_table(self, task: Task, columns: Indices, genes: pd.Series | None = None) -> pd.DataFrame:
+        """Some features in order, with the class in whose training samples each is higher."""
+        named = (self.assessment.genes if genes is None else genes).iloc[columns]
+        X = imputed(task.X[np.ix_(task.rows[task.training], columns)])
+        r = pearson(X, task.y[task.training]) if len(columns) else np.empty(0)
+        table = {"drug": task.drug, "rank": np.arange(1, len(columns) + 1), "gene": named.index}
+        return pd.DataFrame(table | {"symbol": named.to_numpy(), "higher_in": class_names(r > 0)})
+
+    @cached_property
+    def ranked_genes(self) -> pd.DataFrame:
+        """The genes of each drug's final model, best first."""
+        tables = (self.gene_table(model.task, model.genes) for model in self.assessment.models)
+        return pd.concat(tables, ignore_index=True)
+
+    def z_scores(self, task: Task, columns: Indices) -> pd.DataFrame:
+        """For a heat map: some genes in each of a task's samples, from most sensitive to most resistant."""
+        response = self.response[task.drug].to_numpy()[task.rows]
+        order = np.lexsort((task.line, -response, -task.y))
+        values = pd.DataFrame(task.X[np.ix_(task.rows[order], columns)])
+        samples = {"drug": task.drug, "sample": self.response.index[task.rows[order]]}
+        genes = {"gene": [self.assessment.gene_labels[column] for column in columns]}
+        table = pd.DataFrame(samples | {"class": class_names(task.y[order])})
+        z = (values - values.mean()) / values.std()
+        return table.merge(pd.DataFrame(genes), how="cross").assign(z=z.to_numpy().ravel())
+
+    # New samples
+
+    @cached_property
+    def new_cohort(self) -> Cohort | None:
+        """The samples of `new_expression`, on the scale of the training data."""
+        p = self.p
+        if p.new_expression is None:
+            return None
+        if "transcripts" not in self.panel.blocks:
+            raise p.refusal("no_expression")
+        names = ("new_expression_scale", "probe_map", "sheet", "platform")
+        return new_cohort(self.panel, p.new_expression, **{name: getattr(p, name) for name in names})
+
+    def as_profiles(self, logs: pd.DataFrame) -> Floats:
+        """New samples' log expression, made like the rows of `X`."""
+        return logs[self.expression.columns].to_numpy()
+
+    @cached_property
+    def new_predictions(self) -> pd.DataFrame | None:
+        """Each drug's prediction for each new sample, from a model of the genes that they share."""
+        if self.new_cohort is None:
+            return None
+        logs, shared = self.new_cohort.values, replace(self, only_genes=self.new_cohort.shared)
+        X, base, tables = shared.as_profiles(logs), _BASES.get(self.panel.response_scale), []
+        for model, held in zip(shared.assessment.models, self.assessment.held_out, strict=True):
+            score = model.scores(X)
+            table = {"sample": logs.index, "drug": model.task.drug}
+            table |= {"predicted": self.assessment.predicted(score), "score": score}
+            if not held.classes:
+                table |= {"typical_error": held.error} | ({"concentration": base**-score} if base else {})
+            tables.append(pd.DataFrame(table | {"held_out": held.score}))
+        return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,205 @@
+"""Which of our numbers answers each of the paper's claims, and which others are pinned."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+from chemosense.claims.results import Evidence, Result, plain_id
+from chemosense.data import lung
+from chemosense.data.gdsc import gdsc_lines, gdsc_response
+from chemosense.estimate import Estimate
+from chemosense.evaluation.intervals import proportion
+from chemosense.studies import claims as shared
+from chemosense.studies.balko import arithmetic as sums
+from chemosense.studies.balko.analysis import ERLOTINIB, IC50_CUTS, OURS, PUBLISHED, WITH_T790M, Analysis
+from chemosense.studies.claims import compared, findings, tiny_p
+
+_MODELS = {(OURS, "10"): 10, (PUBLISHED, "50"): 50, (PUBLISHED, "all"): 180}
+"""The sizes that stand for the paper's models. Our copy of its list has no ranks, so ours is the best ten."""
+
+
+def _for_erlotinib(results: Callable[[Analysis], Iterable[Result]]) -> Callable[[Analysis], Iterable[Result]]:
+    return wraps(results)(lambda a: results(a) if a.of_the_paper else ())
+
+
+def _claims(evidence: Evidence | None, **numbers: Any) -> list[Result]:
+    return [Result(f"balko.{name}", number, evidence) for name, number in numbers.items()]
+
+
+def _of_model(signature: str, size: str, name: str, ours: Any, chance: Estimate | None = None) -> Result:
+    if model := _MODELS.get((signature, size)):
+        return Result(f"balko.{name}_{model}", ours, "substitute", chance)
+    return Result(f"{signature}.{name}_{size}", ours)
+
+
+def classes(a: Analysis) -> list[Result]:
+    y = a.tasks[0].y
+    return shared.account(a.panel) + findings("classes", sensitive=y.sum(), resistant=(1 - y).sum())
+
+
+@_for_erlotinib
+def signature(a: Analysis) -> Iterator[Result]:
+    funnel, in_set = a.funnel, a.protocol.chain.in_set
+    tested, called, annotated = len(funnel.tested), len(funnel.called), len(funnel.annotated)
+    yield from _claims(a.evidence, probes_tested=tested, sam_genes=called, go_probes=annotated)
+    yield Result("balko.signature_genes", len(a.genes), a.evidence)
+    if funnel.sam_cut and funnel.set_cut and in_set is not None:
+        background = proportion(in_set[funnel.tested].sum(), tested)
+        yield Result("balko.sam_share", called / tested, a.evidence)
+        yield Result("balko.go_share", proportion(annotated, called), a.evidence, background)
+        yield Result("signature.delta", funnel.delta)
+
+
+def cross_validation(a: Analysis) -> Iterator[Result]:
+    held = a.assessment.held_out[0]
+    numbers = {"fold_genes_fewest": held.n_genes.min(), "fold_genes_most": held.n_genes.max()}
+    yield from _claims(
+        a.evidence if a.of_the_paper else None, line_out_accuracy=a.assessment.estimates[0], **numbers
+    )
+    yield from findings(
+        "line_out", folds_without_sam=a.folds_without_sam(held), empty_folds=(held.n_genes == 0).sum()
+    )
+    for row in a.score_by_genes[: len(held.sizes)].itertuples():
+        yield Result(f"line_out.accuracy_{row.genes}", Estimate(row.score, row.low, row.high))
+    yield from compared("folds", a.scheme_scores)
+    yield from findings("simulation", **a.simulation.mean())
+
+
+@_for_erlotinib
+def published_predictor(a: Analysis) -> Iterator[Result]:
+    yield from findings("published", **a.published_genes)
+    listed, markers = lung.published_signature().index, ["VIM", "CDH1", "CTNNB1"]
+    subunits = [listed[listed.str.match(pattern)] for pattern in ("PIK3C", "PIK3R")]
+    oncogenes = listed.isin(["EGFR", "SRC", "BRAF"]).sum() + any(map(len, subunits))
+    yield from _claims(
+        "original",
+        published_genes=len(listed),
+        oncogenes_listed=oncogenes,
+        emt_listed=sum(listed.isin(markers)),
+    )
+    yield from _claims(
+        "partial", pi3k_raised=sum((lung.fold_changes().reindex(kind) > 0).any() for kind in subunits)
+    )
+    yield from _claims("substitute", emt_differential=lung.differential_genes().index.isin(markers).sum())
+
+
+@_for_erlotinib
+def our_lines(a: Analysis) -> Iterator[Result]:
+    lines = a.reserved_lines(OURS)[["right", "mutation_right"]]
+    yield from findings("our_lines", **lines.sum(), gain=a.gain_over_mutation(OURS))
+    yield from compared("screens", a.other_screens(OURS))
+    # Whether GDSC agrees with what the paper's Table 1 says of its lines.
+    named = lung.table3().dropna()
+    response, status = (
+        named["line"].map(gdsc_response("GDSC2", "AUC")[ERLOTINIB]),
+        gdsc_lines().loc[named["line"]],
+    )
+    egfr, kras = named.index.isin(["H1650", "PC-9", "H3255", "H1975"]), named.index.isin(["A549", "H358"])
+    ahead = response[named.query("role == 'training' and sensitive").index] > response["A549"]
+    agree = (status["EGFR"] == egfr) & (status["KRAS"] == kras)
+    yield from _claims(a.evidence, mutation_status=agree.sum(), training_order=ahead.sum())
+
+
+@_for_erlotinib
+def published_lines(a: Analysis) -> Iterator[Result]:
+    lines = a.reserved_lines(PUBLISHED)
+    yield Result("balko.h1975_called", float(lines.loc[WITH_T790M, "all"]), a.evidence)
+    yield Result("balko.controls_right", lines.loc[["H358", "A431", "K562"], "right"].sum(), a.evidence)
+    yield Result("balko.beats_mutation", a.gain_over_mutation(PUBLISHED), a.evidence)
+    girard = lines.query("role == 'Girard'")
+    for cut in IC50_CUTS:
+        truth, called = girard["ic50"] < cut, girard["all"]
+        # Calls dealt out at random, as many of them sensitive, would be right this often.
+        chance = Estimate(truth.mean() * called.mean() + (1 - truth.mean()) * (1 - called.mean()))
+        yield Result(
+            f"balko.girard_{cut}um", proportion((called == truth).sum(), len(girard)), a.evidence, chance
+        )
+    yield from compared("screens", a.other_screens(PUBLISHED))
+
+
+def _phospho(a: Analysis, signature: str) -> Iterator[Result]:
+    """Calls on TCGA beside phospho-EGFR, summarised as the paper summarises both of its cohorts."""
+    tumours = a.tumours(signature)
+    high = tumours["high"].dropna().astype(bool)
+    for size in a.predictor(signature).weights:
+        called = tumours[size][high.index] > 0
+        yield _of_model(signature, size, "moffitt_called", (tumours[size] > 0).mean())
+        for cohort in ("moffitt", "duke"):
+            for name, among, state in (("high", called, high), ("low", ~called, ~high)):
+                share = proportion(state[among].sum(), among.sum())
+                yield _of_model(signature, size, f"{cohort}_{name}", share, Estimate(state.mean()))
+
+
+@_for_erlotinib
+def our_tumours(a: Analysis) -> Iterator[Result]:
+    yield from _phospho(a, OURS)
+    yield from findings(OURS, phospho_rho=a.phospho_rho(OURS), mutation_auc=a.mutation_area)
+    for name, column in a.scalings.items():
+        yield from findings(f"scaling.{name}", **column)
+
+
+@_for_erlotinib
+def published_tumours(a: Analysis) -> Iterator[Result]:
+    yield from _phospho(a, PUBLISHED)
+    yield Result("balko.tracks_phospho", a.phospho_rho(PUBLISHED), a.evidence)
+
+
+@_for_erlotinib
+def mutant_tumours(a: Analysis) -> Iterator[Result]:
+    active = a.mutants["activating"]
+    for signature in (OURS, PUBLISHED):
+        for size in a.predictor(signature).weights:
+            called = a.tumours(signature)[size][active.index] > 0
+            share = proportion(called[active].sum(), active.sum())
+            result = _of_model(signature, size, "mutants_called", share, Estimate(called.mean()))
+            yield replace(result, id=result.id.removesuffix("_180"))
+    yield Result("balko.beats_single_marker", a.gain_over_egfr, a.evidence)
+    yield from compared("mutants", a.mutant_areas)
+
+
+@_for_erlotinib
+def patients(a: Analysis) -> list[Result]:
+    return findings("battle", **a.patients)
+
+
+def checks(a: Analysis) -> Iterator[Result]:
+    yield from shared.shuffles(a)
+    yield from compared("baselines", a.baselines)
+    if random := a.checked.against_random[0]:
+        yield Result("baselines.p_random", random.p)
+    yield from compared("readings", a.readings)
+    yield from shared.stability(a)
+
+
+@_for_erlotinib
+def sam_terms(a: Analysis) -> Iterator[Result]:
+    for key, found in a.sam_terms.items():
+        yield Result(f"balko.{key}_enriched", found.fold, a.evidence)
+        yield tiny_p(f"balko.{key}_p", found.p, a.evidence)
+
+
+@_for_erlotinib
+def pathways(a: Analysis) -> Iterator[Result]:
+    for key, found in a.pathways["chip"].items():
+        yield from _claims("partial", **{f"{key}_genes": found.hits, f"{key}_enriched": found.fold})
+        yield tiny_p(f"balko.{key}_p", found.p, "partial")
+    for key, found in a.pathways["filter"].items():
+        yield Result(f"pathways.{key}_fold_after_filter", found.fold)
+        yield tiny_p(f"pathways.{key}_p_after_filter", found.p)
+
+
+def arithmetic(a: Analysis) -> Iterator[Result]:
+    yield from _claims("arithmetic", **sums.sums())
+    yield from (
+        Result(plain_id("implied", "p", *key), calls.p) for key, calls in sums.implied_tables().items()
+    )
+    yield from findings("implied.new_lines", **sums.table_3("validation").sum())
+    yield from findings("implied.p_girard", **dict(zip(("2um", "3um"), sums.girard().values(), strict=True)))
+    duke = sums.duke_tables()
+    yield from findings(
+        "implied",
+        duke_called=duke[0][-1].called,
+        duke_solutions=len(duke),
+        p_duke_mutants=sums.duke_mutants()[1],
+    )

@@ -1,0 +1,79 @@
+"""The numbers that every study pins, and the ledger that collects a study's numbers."""
+
+from collections.abc import Iterator
+from functools import partial
+from inspect import isfunction
+from math import isnan
+from types import ModuleType
+from typing import Any
+
+import pandas as pd
+
+from chemosense.claims.ledger import Ledger
+from chemosense.claims.results import Result, plain_id
+from chemosense.data.panel import Panel
+from chemosense.estimate import Estimate
+from chemosense.evaluation.nulls import chance_level
+from chemosense.studies import opening
+from chemosense.studies.analysis import BaseAnalysis
+
+STEADY = 0.9
+"""The share of fits in which a steadily chosen feature appears."""
+
+
+def open_ledger(a: BaseAnalysis, claims: ModuleType) -> Ledger:
+    """The notebook's ledger. Each public function of a paper's `claims` gives the numbers of one section."""
+    own = {name: f for name, f in vars(claims).items() if isfunction(f) and f.__module__ == claims.__name__}
+    sections = {"answer": answer} if a.is_own else {name: f for name, f in own.items() if name[0] != "_"}
+    doubts = [*a.data.doubts, *(a.new_cohort.doubts if a.new_cohort else ())]
+    return opening.open_ledger(a.data, a.p, {name: partial(f, a) for name, f in sections.items()}, doubts)
+
+
+def findings(prefix: str, **numbers: Any) -> list[Result]:
+    """Numbers of our own to pin."""
+    return [Result(f"{prefix}.{name}", number) for name, number in numbers.items()]
+
+
+def tiny_p(id: str, p: float, evidence: Any = None) -> Result:
+    """A p-value, held on the log scale."""
+    return Result(id, float(p), evidence, tolerance=1e-4, log=True)
+
+
+def compared(prefix: str, comparison: pd.DataFrame) -> Iterator[Result]:
+    """The rows of a comparison."""
+    for row in comparison.to_dict("records"):
+        id = plain_id(prefix, row["id"], *filter(None, [row["facet"]]))
+        yield Result(id, Estimate(row["value"], row["low"], row["high"]))
+
+
+def account(panel: Panel) -> list[Result]:
+    """The size of the data."""
+    return findings("panel", samples=len(panel.response), responses=panel.response.shape[1])
+
+
+def shuffles(a: BaseAnalysis) -> Iterator[Result]:
+    """Each drug's permutation tests."""
+    for task, tests in zip(a.checked.tasks, a.checked.shuffles, strict=True):
+        for name, test in tests.items():
+            yield Result(plain_id("shuffles", name, task.drug, "p"), test.p)
+            yield Result(plain_id("shuffles", name, task.drug, "null"), chance_level(test.null))
+
+
+def stability(a: BaseAnalysis, tolerance: float = 1e-6) -> list[Result]:
+    """How many features are ever and steadily chosen, and how many samples are always missed."""
+    share, wrong = a.selection_frequency["share"], a.assessment.sample_errors["always_wrong"]
+    counts = {"ever_chosen": len(share), "steadily_chosen": sum(share >= STEADY), "always_wrong": sum(wrong)}
+    return [Result(f"stability.{name}", n, tolerance=tolerance) for name, n in counts.items()]
+
+
+def answer(a: BaseAnalysis) -> Iterator[Result]:
+    """What a user is told about each drug."""
+    # An iterative fit may change one call from machine to machine; its scores move far less.
+    step = 1 / min(len(task.lines) for task in a.tasks) if a.protocol.iterative else 1e-6
+    for drug, signal in a.checked.signals.set_index("drug").select_dtypes("number").iterrows():
+        for name, value in signal.items():
+            if not isnan(value):
+                yield Result(plain_id("signals", drug, name), value, tolerance=step)
+    for name, table in {"predictions": a.predictions, "new_predictions": a.new_predictions}.items():
+        for drug, rows in () if table is None else table.groupby("drug", sort=False):
+            yield Result(plain_id(name, drug, "mean_score"), rows["score"].mean(), tolerance=min(step, 1e-3))

@@ -1,0 +1,167 @@
+"""Which of our numbers answers each of the paper's claims, and which others are pinned."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from chemosense.claims.published import claims_of
+from chemosense.claims.results import Result, plain_id
+from chemosense.evaluation.nulls import chance_level
+from chemosense.studies import claims as shared
+from chemosense.studies.claims import compared, findings
+from chemosense.studies.mariadason.analysis import CATEGORIES, ENZYMES, PAIRS, PAPER_DRUGS, Analysis
+from chemosense.studies.mariadason.arithmetic import printed, sums
+from chemosense.studies.mariadason.protocol import Rival, textbook_p
+
+_STATUSES = {"TP53": "p53", "msi": "mmr"}
+
+
+def _answers(a: Analysis, k: int, chance: Any = None, **numbers: Any) -> Iterator[Result]:
+    """A drug's numbers: each the answer to a claim if the paper makes one for that drug, and else a finding."""
+    drug = a.tasks[k].drug
+    key = PAPER_DRUGS.get(drug)
+    for name, ours in numbers.items():
+        is_p = name.endswith("_p")
+        result = Result(plain_id(name, drug), ours, chance=chance, tolerance=1e-4 if is_p else 1e-6, log=is_p)
+        # The paper's first drug goes without saying in some ids.
+        ids = [f"mariadason.{key}_{name}", *[f"mariadason.{name}"] * (key == "fu")]
+        id = next((id for id in ids if id in claims_of(a.p.paper)), None)
+        yield replace(result, id=id, evidence=a.evidence) if id else result
+
+
+def _against(a: Analysis, k: int, word: str, rival: Rival) -> Iterator[Result]:
+    return _answers(a, k, **{f"beats_{word}": rival.lead, f"error_saved_on_{word}": rival.saved})
+
+
+def account(a: Analysis) -> list[Result]:
+    return shared.account(a.data) + findings("cohort", lines=len(a.response), drugs=len(a.tasks))
+
+
+def clustering(a: Analysis) -> list[Result]:
+    return [
+        Result(f"mariadason.{PAIRS[name]}", float(joined), a.evidence)
+        for name, joined in a.relatives[2].items()
+    ]
+
+
+def correlated_genes(a: Analysis) -> Iterator[Result]:
+    for k, (task, _) in enumerate(a.fits):
+        yield from _answers(a, k, **a.gene_counts(task))
+
+
+def jackknife(a: Analysis) -> Iterator[Result]:
+    for k, row in enumerate(a.jackknife.to_dict("records")):
+        test, path = a.assessment.shuffles[k].get("chance"), a.paths[k]
+        yield from _answers(a, k, test and chance_level(test.null), r=a.assessment.estimates[k])
+        yield from _answers(a, k, best_n=row["best_genes"], best_r=row["best_score"])
+        names = ("component_variance", "q2", "intercept", "slope", "equality_p")
+        yield from _answers(a, k, **{name: row[name] for name in names})
+        significant = path.sizes[(path.by_size > 0) & (textbook_p(path.by_size, row["lines"]) < 0.05)]
+        if len(significant):
+            yield from _answers(a, k, significant_from=significant[0], significant_to=significant[-1])
+
+
+def random_genes(a: Analysis) -> Iterator[Result]:
+    for k, (task, _) in enumerate(a.fits):
+        if test := a.assessment.against_random[k]:
+            yield from _answers(a, k, random_draws=chance_level(test.null), beats_random_p=test.p)
+            yield from _answers(a, k, random_path=a.mean_r(task, [draw.path for draw in a.random_paths[k]]))
+            if a.of_the_paper.get("fu") == k:
+                yield from _answers(
+                    a, k, random_r=a.mean_r(task, [draw.path for draw in a.assessment.random_genes[k]])
+                )
+
+
+def single_markers(a: Analysis) -> Iterator[Result]:
+    for symbol, (rival, _, direct) in a.single_markers.items():
+        word = ENZYMES.get(symbol, f"gene_{symbol}")
+        yield from _answers(
+            a, 0, **{f"{word}_direction": direct, f"{word}_r": a.assessment.interval(0, rival.held)}
+        )
+        yield from _against(a, 0, word, rival)
+
+
+def status(a: Analysis) -> Iterator[Result]:
+    for (k, column), found in a.statuses.items():
+        word = _STATUSES[column]
+        numbers = {word: found.effect, f"{word}_p": found.p, f"{word}_share": found.altered.mean()}
+        yield from _answers(a, k, **numbers, **({"p53_trend": found.effect} if word == "p53" else {}))
+        yield from _against(a, k, word, found.rival)
+
+
+def two_drugs(a: Analysis) -> Iterator[Result]:
+    if a.two_drugs:
+        both, _, agreement = a.two_drugs
+        if set(both) != set(PAPER_DRUGS):
+            yield Result("two_drugs.r", agreement)
+            return
+        yield Result("mariadason.drugs_r", agreement, a.evidence)
+        ranks = both.rank(ascending=False, method="min") / len(both)
+        for k, rank in enumerate(ranks.loc["COLO-205"] if "COLO-205" in ranks.index else ()):
+            yield from _answers(a, k, colo205_rank=rank)
+
+
+def shuffles(a: Analysis) -> Iterator[Result]:
+    yield from shared.shuffles(a)
+    if "fu" in a.of_the_paper and a.p.n_permutations:
+        k = a.of_the_paper["fu"]
+        yield from _answers(a, k, shuffled_p=a.assessment.shuffles[k]["chance"].p)
+
+
+def baselines(a: Analysis) -> Iterator[Result]:
+    return compared("baselines", a.baselines)
+
+
+def general_sensitivity(a: Analysis) -> Iterator[Result]:
+    for k, found in enumerate(a.specific):
+        yield from _answers(a, k, general_r=found.shared, specific_r=found.left)
+        if found.test:
+            yield from _answers(a, k, specific_p=found.test.p)
+
+
+def readings(a: Analysis) -> Iterator[Result]:
+    return compared("readings", a.readings)
+
+
+def stability(a: Analysis) -> list[Result]:
+    return shared.stability(a)
+
+
+def chance_at_thirty(a: Analysis) -> Iterator[Result]:
+    if "fu" in a.of_the_paper and a.thirty_lines is not None:
+        yield from findings(
+            "thirty_lines", **a.luck_at_thirty(printed("fu_r").value, printed("random_r").value)
+        )
+
+
+def named_lines(a: Analysis) -> Iterator[Result]:
+    if "fu" in a.of_the_paper:
+        sensitive, resistant = a.example_ranks
+        yield Result("mariadason.example_growth", float(sensitive.max() < resistant.min()), a.evidence)
+        if a.twins is not None:
+            yield from findings(
+                "twins", line_out=chance_level(a.twins[:, 0]), family_out=chance_level(a.twins[:, 1])
+            )
+
+
+def gene_lists(a: Analysis) -> Iterator[Result]:
+    for key, found in a.gene_lists.items():
+        k = a.of_the_paper[key]
+        yield from _answers(a, k, found["chance"], gene_share=found["gene_share"])
+        names = [
+            "positive_share",
+            "overlap",
+            *CATEGORIES[key],
+            *(f"{name}_negative" for name in CATEGORIES[key]),
+        ]
+        yield from _answers(a, k, **{name: found[name] for name in names if name in found})
+        yield from _answers(a, k, **{f"{name}_p": found[f"{name}_test"].p for name in CATEGORIES[key]})
+
+
+def named_genes(a: Analysis) -> Iterator[Result]:
+    for (k, symbol), r in a.named_genes.items():
+        yield from _answers(a, k, **{symbol.lower(): r})
+
+
+def arithmetic(a: Analysis) -> list[Result]:
+    return [Result(f"mariadason.{name}", value, "arithmetic") for name, value in sums().items()]

@@ -1,0 +1,236 @@
+"""The method: the expression filter, the jackknife of the regression, and the paper's tests of association."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+from sklearn.base import clone
+
+from chemosense.arrays import Floats, Indices, Mask
+from chemosense.assessment.controls import Controls
+from chemosense.assessment.held_out import AUC, CORRELATION, HeldOut, Measure
+from chemosense.assessment.protocol import Protocol
+from chemosense.assessment.task import Task
+from chemosense.data.colon import PAPER_LINES
+from chemosense.estimate import Estimate
+from chemosense.evaluation.folds import deal, leave_one_out
+from chemosense.evaluation.intervals import bootstrap
+from chemosense.evaluation.metrics import correlation, spearman
+from chemosense.evaluation.paths import Evaluation, imputed
+from chemosense.evaluation.seeds import stream
+from chemosense.methods.base import PathEstimator
+from chemosense.methods.correlation import pearson
+from chemosense.methods.ranking import best_first
+
+SIZE = len(PAPER_LINES)
+INNER_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class BestExpressed:
+    """A screen for the genes whose lowest value is highest: our stand-in for 'above background throughout'.
+
+    >>> BestExpressed(2)(np.array([[9.0, 3.0, 5.0], [1.0, 4.0, 6.0]]))
+    array([1, 2])
+    """
+
+    count: int
+
+    def __call__(self, X: Floats, *_: Any) -> Indices:
+        lowest = X.min(axis=0)
+        kept = np.zeros(len(lowest), dtype=np.bool_)
+        kept[best_first(lowest - lowest.min(), self.count)] = True
+        return np.flatnonzero(kept)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Regression(Protocol):
+    """Keep the `n_expressed` best-expressed genes, rank them, and regress on the components of the best N.
+
+    Each component needs `lines_per_component` lines. Two classes are regressed as 1 and 0.
+    """
+
+    n_expressed: int
+    lines_per_component: int = 1
+
+    def screen(self, task: Task) -> BestExpressed | None:
+        return BestExpressed(self.n_expressed) if self.n_expressed < task.X.shape[1] else None
+
+    def candidates(self, task: Task) -> Indices:
+        """The genes that pass the filter on all the task's lines."""
+        screen = self.screen(task)
+        return screen(imputed(task.X[task.rows])) if screen else super().candidates(task)
+
+    def measure(self, task: Task) -> Measure:
+        return AUC if task.classes else CORRELATION
+
+    def method_for(self, task: Task) -> PathEstimator:
+        most = len(task.lines) // self.lines_per_component
+        return (
+            self.method
+            if self.method.n_components <= most
+            else clone(self.method).set_params(n_components=most)
+        )
+
+    def read(self, task: Task, found: Evaluation) -> HeldOut:
+        """With the share of the chosen genes' variance that each fold's components hold."""
+        held = super().read(task, found)
+        shares = [
+            fold.model.explained_variance[k] if fold.model else np.nan  # type: ignore[attr-defined]
+            for fold, k in zip(found.folds, held.choice, strict=True)
+        ]
+        return replace(held, by_fold={"variance_in_components": np.array(shares)})
+
+
+def inner_folds(seed: int, drug: str, y: Floats, groups: Indices | None) -> Indices:
+    """The folds in which a training set chooses N for itself, which the paper did not do."""
+    return deal(len(y), INNER_FOLDS, stream(seed, "inner", drug), groups=groups)
+
+
+def resamples(seed: int, drug: str) -> np.random.Generator:
+    """A fresh stream for a bootstrap, so that all of a drug's intervals rest on the same resamples."""
+    return stream(seed, "interval", drug)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JackknifeControls(Controls):
+    """Each draw of random genes is an order of all of them, so that it serves every N."""
+
+    def draws(self, task: Task, pool: Indices, size: int) -> Iterator[Indices]:
+        return (stream(self.seed, "random genes", task.drug, k).permutation(pool)[:size] for k in count())
+
+    def interval(self, task: Task, held: HeldOut, null: Floats | None = None) -> Estimate:
+        return bootstrap(
+            held.measure.function, held.observed, held.scores, rng=resamples(self.seed, task.drug)
+        )
+
+
+def on_lines(task: Task, held: HeldOut) -> tuple[Floats, Floats]:
+    """Each line's observed and predicted response, with classes as 1 and 0."""
+    return task.by_line(task.y), task.by_line(held.scores) + (0.5 if task.classes else 0)
+
+
+class Rival(NamedTuple):
+    """One marker in the signature's jackknife.
+
+    `lead` is the signature's score minus the marker's, neither counting for less than no association.
+    `saved` is the share of the marker's squared error that the signature avoids.
+    """
+
+    held: HeldOut
+    lead: Estimate
+    saved: Estimate
+
+
+def rival(protocol: Protocol, task: Task, signature: HeldOut, x: Floats, seed: int) -> Rival:
+    """Put one marker through the jackknife, and compare it with the signature on resamples of the lines.
+
+    A useless marker scores far below no association, which would hand the lead to a useless signature.
+    Hence the floor under both scores; squared error needs none.
+    """
+    _, score, floor = signature.measure
+
+    def lead(y: Floats, ours: Floats, theirs: Floats) -> float:
+        return float(max(score(y, ours), floor) - max(score(y, theirs), floor))
+
+    def saved(y: Floats, ours: Floats, theirs: Floats) -> float:
+        their_error = np.sum((y - theirs) ** 2)
+        return float(1 - np.sum((y - ours) ** 2) / their_error) if their_error else np.nan
+
+    held = protocol.at([1]).fit(replace(task, X=x[:, None]))
+    columns = *on_lines(task, signature), on_lines(task, held)[1]
+    return Rival(held, *(bootstrap(each, *columns, rng=resamples(seed, task.drug)) for each in (lead, saved)))
+
+
+def what_is_left(protocol: Protocol, task: Task, general: Floats) -> HeldOut:
+    """The prediction of each held-out residual from its fold's straight line on `general`."""
+    left, folds = np.empty(len(task.y)), []
+    for train, test in task.splits:
+        x = general - general[train].mean()
+        residual = task.y - task.y[train].mean() - x[train] @ task.y[train] / (x[train] @ x[train] or 1.0) * x
+        left[test] = residual[test]
+        folds += protocol.evaluate(
+            replace(task, y=residual, splits=[(train, test)]), protocol.screen(task)
+        ).folds
+    return protocol.read(replace(task, y=left), Evaluation(folds, protocol.sizes, left, classifies=False))
+
+
+def score_of_what_is_left(protocol: Protocol, task: Task, general: Floats) -> float:
+    """What each shuffle repeats of that."""
+    return what_is_left(protocol.quickest(), task, general).score
+
+
+def study_of_thirty(shared: tuple[Protocol, Task, Indices, int], k: int) -> tuple[float, float, float]:
+    """The r of one subset of the paper's size: shuffled, at the fixed N and the best; and on random genes."""
+    protocol, task, pool, seed = shared
+    rng = stream(seed, "thirty lines", k)
+    smaller = task.subset(rng.choice(len(task.y), SIZE, replace=False), leave_one_out(SIZE))
+    shuffled = protocol.fit(replace(smaller, rows=rng.permutation(smaller.rows)))
+    return (
+        shuffled.score,
+        shuffled.by_size.max(),
+        protocol.quickest().fit(smaller, rng.permutation(pool)).score,
+    )
+
+
+def study_with_twins(shared: tuple[Protocol, Task, Indices, int], k: int) -> list[float]:
+    """A simulation in which relatives are copies and there is nothing to learn: r by line, then by family."""
+    protocol, task, family, seed = shared
+    rng, every = stream(seed, "twins", k), np.arange(len(family))
+    rows, y = rng.permutation(task.rows)[family], rng.permutation(task.y)[family]
+    studies = (
+        replace(task, rows=rows, y=y, line=every, splits=leave_one_out(len(y), out))
+        for out in (every, family)
+    )
+    return [protocol.quickest().fit(study).score for study in studies]
+
+
+def textbook_p(r: ArrayLike, n: ArrayLike) -> Any:
+    """The two-sided P of a correlation between n independent pairs.
+
+    >>> round(float(textbook_p(0.361, 30)), 3)
+    0.05
+    """
+    half = np.asarray(n) / 2 - 1
+    return 2 * stats.beta.cdf((1 - np.abs(r)) / 2, half, half)
+
+
+def correlate(a: Floats, b: Floats, rng: np.random.Generator) -> tuple[bool, Estimate]:
+    """Whether both pass the Shapiro-Wilk test of normality; and then Pearson's r, or else Spearman's."""
+    # Shapiro-Wilk's P is tabulated up to 5,000 values.
+    normal = all(np.ptp(values) > 0 and stats.shapiro(values[:5000]).pvalue >= 0.05 for values in (a, b))
+    return normal, bootstrap(correlation if normal else spearman, a, b, rng=rng)
+
+
+def line_of_equality(observed: Floats, predicted: Floats) -> tuple[float, float, float]:
+    """The intercept and slope of observed on predicted, and the F test's P for their being 0 and 1."""
+    from statsmodels.regression.linear_model import OLS
+
+    if not 0 < abs(correlation(observed, predicted)) < 1 - 1e-9:
+        return np.nan, np.nan, np.nan
+    line = OLS(observed, np.column_stack([np.ones(len(observed)), predicted])).fit()
+    return float(line.params[0]), float(line.params[1]), float(line.f_test((np.eye(2), [0, 1])).pvalue)
+
+
+def signs(X: Floats, y: Floats, alpha: float) -> Floats:
+    """For each gene, the sign of its correlation with y if P < alpha, and otherwise zero."""
+    r, half = pearson(X, y), len(y) / 2 - 1
+    return np.sign(r) * (np.abs(r) > 1 - 2 * stats.beta.ppf(alpha / 2, half, half))
+
+
+def over_subsets(part: Mask, whole: Mask, n_lines: int, expected: float = 1.0) -> Estimate:
+    """One count of genes over another, as a multiple of `expected`: its mean over subsets of the lines.
+
+    The interval is the delete-d jackknife's. Subsets overlap, so their spread understates the uncertainty,
+    by the factor that is restored here. A bootstrap would not do: repeated lines lengthen every list.
+    """
+    total = whole.sum(axis=1)
+    shares = part.sum(axis=1)[total > 0] / total[total > 0]
+    if not len(shares) or not expected:
+        return Estimate(np.nan)
+    mean, margin = shares.mean(), stats.norm.ppf(0.975) * shares.std() * np.sqrt(SIZE / (n_lines - SIZE))
+    return Estimate(*(np.clip([mean, mean - margin, mean + margin], 0, 1) / expected).tolist())

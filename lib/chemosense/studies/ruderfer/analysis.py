@@ -1,0 +1,471 @@
+"""Every response on markers, on transcripts and on both; beside linkage, one marker and the larger class."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from chemosense.arrays import Floats, Mask
+from chemosense.assessment.assessment import Assessment, Role, comparison, score_by_genes
+from chemosense.assessment.controls import Controls
+from chemosense.assessment.shuffles import Test
+from chemosense.claims.results import Evidence
+from chemosense.data.panel import Block, Panel
+from chemosense.data.tables.scales import log_values
+from chemosense.data.yeast import PERLSTEIN_TABLE
+from chemosense.errors import MissingDownload
+from chemosense.estimate import Estimate
+from chemosense.evaluation.classes import FEWEST_IN_A_CLASS
+from chemosense.evaluation.folds import first_rows, k_fold, leave_one_out
+from chemosense.evaluation.intervals import difference_of_correlations
+from chemosense.evaluation.linkage import lod_interval, single_marker
+from chemosense.evaluation.metrics import accuracy, best_position
+from chemosense.evaluation.paths import imputed
+from chemosense.evaluation.seeds import stream
+from chemosense.methods.ranking import best_first
+from chemosense.studies.analysis import BaseAnalysis
+from chemosense.studies.ruderfer import protocol
+from chemosense.studies.ruderfer.parameters import Parameters
+from chemosense.studies.ruderfer.protocol import SCALINGS, Accuracies, Response, Table, TunedSVM
+
+BOTH = "both"
+PAPER_STRAINS = ("yeast", "perlstein")
+QUOTED = {"transcripts": 1000, "markers": 500, BOTH: 500}
+"""For each kind of feature, the N at which the paper quotes its accuracy."""
+OUTLIER_LOD = 40
+"""The paper leaves responses above this out of its correlations."""
+FEWEST_TO_CORRELATE = 4
+LOCI = {"MAT": (3, 200_000), "CUP1": (8, 213_000), "PHO84": (13, 25_000)}
+"""Chromosome and position in the reference genome, to the nearest kilobase."""
+SPELLINGS = {
+    "alpha_factor": r"(alpha|α)\W*factor",
+    "niguldipine": "niguldipine",
+    "tetrachloroisophthalonitrile": "tetrachloroisophthalonitrile|chlorothalonil",
+    "pentachlorophenol": "pentachlorophenol",
+    "copper": r"copper|cupric|cus[o0]4",
+    "fccp": r"fccp|trifluoromethoxy\W*phenyl\W*hydrazone",
+}
+BASELINES: dict[str, tuple[Role, str]] = {
+    "nested": ("headline", "{} nested"),
+    "ranked_outside": ("leak", "{} leak"),
+    "random_genes": ("baseline", "{} random"),
+    "tissue": ("baseline", "tissue"),
+    "majority": ("baseline", "majority"),
+}
+_TIME_AND_DOSE = re.compile(r"\s+\d+(\.\d+)?\s*h\b.*")
+
+
+class Analysis(BaseAnalysis[Parameters, Response]):
+    """Ruderfer's analysis of a panel. Its `assessment` is of transcripts, or of markers if there are none.
+
+    >>> from chemosense.data.gdsc import gdsc
+    >>> found = Analysis(gdsc(), Parameters(drugs="Erlotinib", sizes=[10, 50], n_permutations=0))
+    >>> list(found.by_kind), len(found.accuracies.table["markers 50"])
+    (['transcripts', 'markers', 'both'], 1)
+    """
+
+    n_listed = 50
+
+    @property
+    def evidence(self) -> Evidence:
+        """Even on the paper's strains, the rule for the classes is ours."""
+        return "partial" if self.panel.name in PAPER_STRAINS else "substitute"
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of feature that these data have."""
+        return [kind for kind in ("transcripts", "markers") if kind in self.data.blocks]
+
+    @cached_property
+    def panel(self) -> Panel:
+        """The samples that have every kind of profile."""
+        known = np.all([self.data.blocks[kind].values.notna().any(axis=1) for kind in self.kinds], axis=0)
+        if not known.any():
+            raise self.p.refusal("no_overlap")
+        return self.data if known.all() else self.data.subset(self.data.samples.index[known])
+
+    @cached_property
+    def block(self) -> Block:
+        return super().block if "transcripts" in self.kinds else self.panel.blocks["markers"]
+
+    @cached_property
+    def markers(self) -> Floats:
+        return np.ascontiguousarray(log_values(self.panel.blocks["markers"]))
+
+    @property
+    def n_marker_patterns(self) -> int:
+        """How many of the markers differ from all the others."""
+        return len({column.tobytes() for column in self.markers.T})
+
+    # Responses
+
+    @property
+    def drugs(self) -> list[str]:
+        known = super().drugs
+        if self.p.drugs or self.panel.name != "gdsc" or self.p.exhaustive:
+            return known
+        return [known[k] for k in stream(self.p.seed, "drugs").permutation(len(known))[: self.p.n_drugs]]
+
+    def has_replicate_sd(self, drug: str) -> bool:
+        """Whether the paper's own rule can class this response."""
+        sd = self.panel.response_sd
+        return sd is not None and sd[drug].notna().any() and self.panel.response_scale != "classes"
+
+    def task(self, drug: str) -> Response:
+        """Draw, class and divide the lines."""
+        p, rng, means = self.p, stream(self.p.seed, "samples", drug), self.line_means(drug)
+        if not self.is_own:
+            if len(means) > p.n_samples:
+                means = means.iloc[np.sort(rng.permutation(len(means))[: p.n_samples])]
+            classes = pd.Series(protocol.beyond(means.to_numpy(), p.class_cut * means.std()), means.index)
+        elif self.panel.response_sd is not None and self.has_replicate_sd(drug):
+            sd = self.panel.response_sd[drug].groupby(self.line).mean()[means.index].to_numpy()
+            classes = pd.Series(protocol.beyond(means.to_numpy(), p.replicate_cut * sd), means.index)
+        else:
+            classes = self.thirds(drug)
+        if self.is_own and not p.exhaustive:
+            classes = (
+                classes.dropna().iloc[rng.permutation(classes.count())].groupby(classes).head(p.most_in_class)
+            )
+        task = self.classed(drug, classes, FEWEST_IN_A_CLASS if self.is_own else p.fewest_in_class)
+        splits = k_fold(
+            len(task.y), p.n_folds, stream(p.seed, "folds", drug), strata=task.y, groups=task.line
+        )
+        compound = _TIME_AND_DOSE.sub("", drug) if self.panel.name in PAPER_STRAINS else drug
+        tested = first_rows(self.line)[means.index]
+        return Response(
+            drug, task.X, task.rows, task.y, task.line, splits, True, compound, tested, means.to_numpy()
+        )
+
+    def class_table(self, task: Response) -> pd.DataFrame:
+        table = super().class_table(task)
+        return table[np.isin(self.line, self.line[task.tested])[table.index]]
+
+    # The SVM on each kind of feature
+
+    @cached_property
+    def protocol(self) -> TunedSVM:
+        return TunedSVM.of(self.p)
+
+    def pinned_controls(self, **common: Any) -> Controls:
+        # Seven draws of random features are enough for their mean.
+        n_random = (
+            self.p.n_random_draws if self.p.exhaustive or self.is_own else min(self.p.n_random_draws, 7)
+        )
+        return protocol.PathControls(**common, n_random=n_random, together=True, kind=self.kinds[0])
+
+    @cached_property
+    def by_kind(self) -> dict[str, Assessment]:
+        """An assessment for each kind of feature, and for the two together, transcripts first."""
+        lead = self.assessment
+        if len(self.kinds) == 1:
+            return {self.kinds[0]: lead}
+
+        def on(X: Floats, genes: pd.Series) -> Assessment:
+            return replace(lead, tasks=[replace(task, X=X) for task in self.tasks], genes=genes)
+
+        names = self.panel.blocks["markers"].symbols
+        both = on(np.hstack([self.X, self.markers]), pd.concat([lead.genes, names]))
+        return {"transcripts": lead, "markers": on(self.markers, names), BOTH: both}
+
+    @property
+    def reread(self) -> Sequence[Response]:
+        """The responses that get the costly checks."""
+        return self.tasks if self.p.exhaustive else self.tasks[: self.p.n_checked or 3]
+
+    @cached_property
+    def checked(self) -> Assessment:
+        return self.assessment.subset(range(min(len(self.tasks), self.p.n_checked or 12)))
+
+    def costly(self, kind: str) -> Assessment:
+        """Those responses on one kind of feature, with the controls of a whole screen."""
+        controls = replace(self.pinned_controls(**self.common_controls), kind=kind)
+        return self.by_kind[kind].subset(range(len(self.reread)), controls=controls)
+
+    def right(self, kinds: Iterable[str]) -> list[dict[str, Floats]]:
+        """For each response, which lines the larger class gets right, and the SVM at each choice of N."""
+        right = [protocol.without_features(task) for task in self.tasks]
+        for kind in kinds:
+            for task, held, found in zip(self.tasks, self.by_kind[kind].held_out, right, strict=True):
+                found |= protocol.along_the_path(task, held, kind)
+        return right
+
+    def shuffled(self, kinds: Iterable[str], within: str | None = None) -> Table:
+        """For each way of calling, shuffles × checked responses: the paper's analysis of shuffled profiles."""
+        found = {}
+        for kind in kinds if self.p.n_permutations else ():
+            null = self.costly(kind).null(partial(protocol.path_and_lod, markers=kind == "markers"), within)
+            names = [*(f"{kind} {n}" for n in [*self.p.sizes, "best"]), *["lod"] * (kind == "markers")]
+            found |= dict(zip(names, np.moveaxis(null, 2, 0), strict=False))
+        return found
+
+    @cached_property
+    def accuracies(self) -> Accuracies:
+        """Every response's calls, by the SVM and by the simple rules."""
+        right, lod = self.right(self.by_kind), None
+        if "markers" in self.kinds:
+            shared, every = (self.by_kind["markers"].tasks, self.p.seed), range(len(self.tasks))
+            singly = self.p.workers.map(protocol.one_marker, shared, every, "Single markers")
+            right = [svm | one for svm, one in zip(right, singly, strict=True)]
+            lod = np.array([task.lods(self.markers).max() for task in self.tasks])
+        shuffled = self.shuffled(self.by_kind if self.p.exhaustive else self.kinds)
+        return Accuracies(self.tasks, right, self.p.seed, lod, shuffled)
+
+    @cached_property
+    def responses(self) -> pd.DataFrame:
+        """A row for each response, with its compound and the sizes of its classes."""
+        sensitive = np.array([round(task.by_line(task.y).sum()) for task in self.tasks])
+        table = {
+            "drug": [task.drug for task in self.tasks],
+            "compound": [task.compound for task in self.tasks],
+        }
+        sizes = {"sensitive": sensitive, "resistant": [len(task.lines) for task in self.tasks] - sensitive}
+        return pd.DataFrame(table | sizes)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        others = {kind: found for kind, found in self.by_kind.items() if found is not self.assessment}
+        calls = {f"predicted_from_{kind}": found.predictions["predicted"] for kind, found in others.items()}
+        return self.assessment.predictions.assign(**calls)
+
+    @cached_property
+    def score_by_genes(self) -> pd.DataFrame:
+        paths = pd.concat(
+            score_by_genes(self.tasks, found.held_out).assign(features=kind)
+            for kind, found in self.by_kind.items()
+        )
+        return paths.merge(self.responses[["drug"]].assign(majority=self.accuracies.table["majority"]))
+
+    @cached_property
+    def ranked_genes(self) -> pd.DataFrame:
+        """The best features by all classed samples, which is for reading: no prediction used this ranking."""
+        tables = []
+        for k in range(len(self.tasks)):
+            for kind in self.kinds:
+                found = self.by_kind[kind]
+                task = found.tasks[k]
+                merit = self.protocol.method.merit(imputed(task.X[task.rows]), task.y)
+                best = best_first(merit, min(self.n_listed, len(merit)))
+                agree = np.mean(
+                    [np.isin(best, chosen) for chosen in found.selections(k, self.n_listed)], axis=0
+                )
+                table = self.gene_table(task, best, found.genes)
+                tables.append(table.assign(features=kind, squared_weight=merit[best], share_of_folds=agree))
+        return pd.concat(tables, ignore_index=True)
+
+    def best_n(self, kind: str, table: Table, k: int | slice = slice(None)) -> Estimate:
+        """The N with the highest mean accuracy, over all responses or for one."""
+        means = [np.mean(table[f"{kind} {n}"][k]) for n in self.p.sizes]
+        return Estimate(self.p.sizes[best_position(np.array(means))])
+
+    @property
+    def worth_of_hindsight(self) -> float | None:
+        """How far the best N beats the average N on shuffled profiles."""
+        null, kind = self.accuracies.shuffled, self.kinds[0]
+        return (
+            float(null[f"{kind} best"].mean() - np.mean([null[f"{kind} {n}"] for n in self.p.sizes]))
+            if null
+            else None
+        )
+
+    # Linkage
+
+    @cached_property
+    def genome_scan(self) -> pd.DataFrame:
+        """The LOD of every marker, for the response with the highest peak."""
+        task, block = self.tasks[best_position(self.accuracies.table["lod"])], self.panel.blocks["markers"]
+        table = pd.DataFrame(
+            {"drug": task.drug, "marker": block.values.columns, "lod": task.lods(self.markers)}
+        )
+        return table.join(block.features.filter(["chromosome", "position"]), on="marker")
+
+    @property
+    def false_peaks(self) -> float | None:
+        """The share of scans of shuffled profiles that reach a strong LOD."""
+        null = self.accuracies.shuffled.get("lod")
+        return None if null is None else float((null >= self.p.strong_lod).mean())
+
+    @property
+    def linked(self) -> Mask:
+        return self.accuracies.table["lod"] >= self.p.strong_lod
+
+    @property
+    def usual(self) -> Mask:
+        """The responses that the paper would correlate."""
+        return self.accuracies.table["lod"] <= OUTLIER_LOD
+
+    @property
+    def correlated_sizes(self) -> list[int]:
+        """The numbers of markers whose accuracy is correlated with the LOD, if there are enough compounds."""
+        enough = "markers" in self.kinds and self.accuracies.n_compounds(self.usual) >= FEWEST_TO_CORRELATE
+        return [n for n in (200, 1) if enough and n in self.p.sizes]
+
+    def with_lod(self, n: int, table: Table) -> Estimate:
+        """The correlation of the accuracy of n markers with the peak LOD."""
+        return self.accuracies.correlation(table["lod"], table[f"markers {n}"], table["lod"] <= OUTLIER_LOD)
+
+    def lod_gain(self, table: Table) -> Estimate:
+        """How much more closely one marker's accuracy follows the LOD than that of 200."""
+        usual = table["lod"] <= OUTLIER_LOD
+        between = self.accuracies.correlation(table["markers 1"], table["markers 200"], usual).value
+        return difference_of_correlations(self.with_lod(1, table), self.with_lod(200, table), between)
+
+    # Markers against transcripts
+
+    @property
+    def joint_size(self) -> int:
+        """How many of the best of both kinds are searched for markers."""
+        return min(QUOTED[BOTH], self.p.sizes[-1], len(self.by_kind[BOTH].genes))
+
+    @cached_property
+    def marker_shares(self) -> Floats:
+        """For each response, the share of markers among the best features of its folds."""
+        best = (self.by_kind[BOTH].selections(k, self.joint_size) for k in range(len(self.tasks)))
+        return np.array([(np.concatenate(columns) >= self.X.shape[1]).mean() for columns in best])
+
+    @cached_property
+    def shares_by_scaling(self) -> pd.DataFrame:
+        """Real and shuffled profiles × scalings: the share of markers in one ranking of all classed samples."""
+        found = self.costly(BOTH)
+        shares = partial(protocol.marker_shares, size=self.joint_size, n_transcripts=self.X.shape[1])
+        table = {"real": np.mean([shares(self.protocol, task) for task in found.tasks], axis=0)}
+        if self.p.n_permutations:
+            # The share varies so little between shuffles that a few will do.
+            table["shuffled"] = found.null(shares, n=min(self.p.n_permutations, 19)).mean(axis=(0, 1))
+        return pd.DataFrame(table, SCALINGS).T
+
+    @property
+    def scaling_explains_share(self) -> bool:
+        """Whether the preference for markers goes with z-scores, and stays after shuffling."""
+        if BOTH not in self.by_kind or not self.p.n_permutations:
+            return False
+        (real, standard), (shuffled, _) = self.shares_by_scaling.to_numpy()
+        return bool(real - standard > 0.1 > abs(real - shuffled))
+
+    # The checks
+
+    @cached_property
+    def screen_tests(self) -> dict[tuple[str, str], Test]:
+        """By kind and way of shuffling, the checked responses' mean accuracy at their best N."""
+        nulls = {"chance": self.accuracies.shuffled}
+        if "tissue" in self.labels:
+            nulls["tissue"] = self.shuffled(self.by_kind if self.p.exhaustive else self.kinds[:1], "tissue")
+        return {
+            (kind, way): Test.of(
+                self.accuracies.table[name][: len(self.reread)].mean(), null[name].mean(axis=1)
+            )
+            for way, null in nulls.items()
+            for kind in self.by_kind
+            if (name := f"{kind} best") in null
+        }
+
+    @cached_property
+    def controlled(self) -> Accuracies:
+        """The checked responses' calls, with those of random features, of the leak and of tissue alone."""
+        right = self.right(self.kinds)[: len(self.reread)]
+        for kind in self.kinds:
+            found = self.costly(kind)
+            for k, task in enumerate(self.reread):
+                draws = found.random_genes[k] or [found.held_out[k]]
+                right[k][f"{kind} random"] = np.mean([task.right(draw.scores) for draw in draws], axis=0)
+                right[k][f"{kind} leak"] = task.right(found.leaks[k].scores)
+                if "tissue" in self.labels:
+                    right[k]["tissue"] = task.right(found.label_alone(k, "tissue").scores)
+        return Accuracies(self.reread, right, self.p.seed)
+
+    @property
+    def screen_baselines(self) -> pd.DataFrame:
+        """A `comparison` of those, for each kind of feature."""
+        return comparison(
+            (kind, id, role, self.controlled.mean(name))
+            for kind in self.kinds
+            for id, (role, template) in BASELINES.items()
+            if (name := template.format(kind)) in self.controlled.table
+        )
+
+    @property
+    def alternatives(self) -> dict[str, dict[str, Any]]:
+        others: dict[str, dict[str, Any]] = {f"scaling_{name}": {"scaling": name} for name in SCALINGS}
+        others |= {"untuned": {"C": (1,), "gamma": (1,)}, "another_draw": {"seed": self.p.seed + 1}}
+        cuts = {"no_cut": {"class_cut": 0.0}, "wide_cut": {"class_cut": 0.75, "fewest_in_class": 5}}
+        return others if self.is_own else others | cuts
+
+    @cached_property
+    def others(self) -> dict[str, Self]:
+        return {name: other for name, other in super().others.items() if not other.left_out}
+
+    @cached_property
+    def svm_accuracies(self) -> Accuracies:
+        """The checked responses' calls on each single kind of feature, which is all that a rerun needs."""
+        return Accuracies(self.reread, self.right(self.kinds)[: len(self.reread)], self.p.seed)
+
+    def headlines(self, found: Assessment) -> dict[str, Estimate]:
+        return {kind: self.svm_accuracies.mean(f"{kind} nested") for kind in self.kinds}
+
+    @cached_property
+    def learning_curve(self) -> dict[int, Accuracies]:
+        """By how many times as many samples are drawn, the calls at the N that the paper quotes for markers."""
+        p, drugs = self.p, tuple(task.drug for task in self.reread)
+        available, sizes = self.response[list(drugs)].count().min(), (min(QUOTED["markers"], p.sizes[-1]),)
+        times = [k for k in (1, 2, 4, 8)[: 4 if p.exhaustive else 3] if k * p.n_samples <= available]
+        reruns = {
+            k: self.but(drugs=drugs, n_samples=k * p.n_samples, sizes=sizes) for k in times if len(times) > 1
+        }
+        return {k: rerun.svm_accuracies for k, rerun in reruns.items() if not rerun.left_out}
+
+    # The paper's examples
+
+    def marker_at(self, locus: str) -> Floats:
+        """The genotypes at the marker nearest to a locus."""
+        chromosome, position = LOCI[locus]
+        block = self.panel.blocks["markers"]
+        distance = (
+            block.features.loc[block.features["chromosome"] == chromosome, "position"] - position
+        ).abs()
+        return block.values[distance.idxmin()].to_numpy()
+
+    @property
+    def mating_locus(self) -> tuple[Estimate, float] | None:
+        """The LOD of the pheromone receptor's transcript at MAT, and how often it gives a held-out allele."""
+        if self.panel.name not in PAPER_STRAINS:
+            return None
+        ste2, allele = self.expression["STE2"].to_numpy(), self.marker_at("MAT")
+        calls = single_marker(ste2[:, None], allele, leave_one_out(len(allele)))
+        return lod_interval(allele, ste2), calls.score(accuracy)[0]
+
+    def examples(self, names: Iterable[str], panels: Sequence[str], words: str) -> dict[str, int]:
+        """The position of each named compound, on the panels that have it.
+
+        The paper does not say which dose or time it quotes, so this is the most strongly linked.
+        """
+        if self.panel.name == "yeast":
+            raise MissingDownload(str(self.p.refusal("no_table", examples=words, file=PERLSTEIN_TABLE)))
+        found = {
+            name: [k for k, task in enumerate(self.tasks) if re.search(SPELLINGS[name], task.drug, re.I)]
+            for name in (names if self.panel.name in panels else ())
+        }
+        return {name: at[best_position(self.accuracies.table["lod"][at])] for name, at in found.items() if at}
+
+    @property
+    def copper(self) -> int | None:
+        return self.examples(["copper"], ("bloom", "perlstein"), "the claims about copper").get("copper")
+
+    @property
+    def named(self) -> dict[str, int]:
+        return self.examples(SPELLINGS, ("perlstein",), "the other named compounds")
+
+    def lod_at(self, k: int, locus: str | None) -> Estimate:
+        """A response's LOD at a locus, or at its own peak, over all the strains that were tested."""
+        peak = self.markers[:, best_position(self.tasks[k].lods(self.markers))]
+        return lod_interval(
+            peak if locus is None else self.marker_at(locus), self.response[self.tasks[k].drug].to_numpy()
+        )
+
+    @property
+    def linked_to_pho84(self) -> set[str]:
+        marker = self.marker_at("PHO84")[:, None]
+        return {task.compound for task in self.tasks if task.lods(marker)[0] >= self.p.strong_lod}

@@ -1,0 +1,149 @@
+"""Which of our numbers answers each of the paper's claims, and which others are pinned."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from chemosense.claims.results import Evidence, Result
+from chemosense.estimate import Estimate
+from chemosense.evaluation.intervals import proportion
+from chemosense.evaluation.nulls import chance_level
+from chemosense.studies import claims as shared
+from chemosense.studies.claims import compared, findings, tiny_p
+from chemosense.studies.staunton import arithmetic
+from chemosense.studies.staunton.analysis import AZAGUANINE, CYTOCHALASIN, NAMED, Analysis
+
+_RULES = ("small_class_by_sd", "few_classed", "narrow_gap", "few_training", "few_tested")
+
+
+def _claims(evidence: Evidence, **numbers: Any) -> list[Result]:
+    return [Result(f"staunton.{name}", number, evidence) for name, number in numbers.items()]
+
+
+def account(a: Analysis) -> list[Result]:
+    return shared.account(a.data)
+
+
+def choose_compounds(a: Analysis) -> Iterator[Result]:
+    reasons, n_selected = Counter(a.left_out.values()), len(a.drugs) - len(a.failed_rule)
+    yield from findings("compounds", selected=n_selected, run=len(a.tasks), possible_genes=a.X.shape[1])
+    yield from findings("compounds", **{rule: n for rule in _RULES if (n := reasons[str(a.p.refusal(rule))])})
+    splits = [task.splits[0] for task in a.tasks if task.by_tissue]
+    for name, sets in zip(("training", "test"), zip(*splits, strict=True), strict=False):
+        yield Result(f"staunton.smallest_{name}_set", min(map(len, sets)), a.evidence)
+        yield Result(f"staunton.largest_{name}_set", max(map(len, sets)), a.evidence)
+    if a.panel.name == "nci60":
+        n = a.panel.samples["tissue"].value_counts()
+        yield from _claims(
+            "original", lines=sum(n), tissues=len(n), smallest_tissue=min(n), largest_tissue=max(n)
+        )
+        if AZAGUANINE in a.drugs:
+            yield from _claims("partial", azaguanine_selected=float(AZAGUANINE not in a.left_out))
+
+
+def screen(a: Analysis) -> Iterator[Result]:
+    table = a.accuracies
+    yield Result("staunton.better_than_coin", a.mean_accuracy, a.evidence, compounds=len(table))
+    poor, genes = (table["accuracy"] <= 0.5 + 1e-9).mean(), table["genes"]
+    yield from _claims(a.evidence, some_no_better=poor, fewest_genes=genes.min(), most_genes=genes.max())
+    yield Result("screen.families", len(set(a.resampler.family)))
+
+
+def coin_flips(a: Analysis) -> Iterator[Result]:
+    for name, ours in a.estimates.items():
+        yield Result(f"staunton.{name}", ours, a.evidence, a.chance(name), compounds=len(a.tasks))
+    good = a.accuracies.query("significant")["accuracy"]
+    yield Result("staunton.significant_count", len(good), a.evidence)
+    yield Result("coins.significant", a.by_coin["significant_share"].mean() * len(a.tasks))
+    yield Result("coins.median", a.chance("median_accuracy", by_coin=True))
+    if len(good):
+        yield Result("staunton.lowest_significant_accuracy", good.min(), a.evidence)
+        yield Result("staunton.highest_significant_accuracy", good.max(), a.evidence)
+    if a.ks_p is not None:
+        yield tiny_p("staunton.ks_p", a.ks_p, a.evidence)
+
+
+def correlates(a: Analysis) -> list[Result]:
+    return _claims(a.evidence, **{f"accuracy_and_{name}": rho for name, rho in a.correlates.items()})
+
+
+def one_classifier(a: Analysis) -> Iterator[Result]:
+    if (path := a.featured_path) is not None:
+        yield from findings(
+            "featured", **a.accuracies.loc[a.featured, ["right", "tested", "accuracy", "genes"]]
+        )
+        yield from findings("featured", worst_size=path["score"].min(), best_size=path["score"].max())
+
+
+def named_classifiers(a: Analysis) -> Iterator[Result]:
+    for drug, k in a.named.items():
+        name, row, held = NAMED[drug], a.accuracies.loc[k], a.assessment.held_out[k]
+        yield Result(f"staunton.{name}_genes", row["genes"], "partial")
+        yield Result(f"staunton.{name}_accuracy", a.named_accuracy(drug), "partial")
+        yield tiny_p(f"named.{name}_p", row["p"])
+        if drug == CYTOCHALASIN:
+            tissues = a.cytochalasin_tissues
+            numbers = {"test_lines": row["tested"], "tissues_in_training": tissues["training"].sum()}
+            numbers |= {str(tissue).lower(): z for tissue, z in tissues["z"].items()}
+            if len(held.rankings[0]) >= a.n_listed:
+                numbers["accuracy_30"] = held.by_size[a.n_listed - 1]
+            yield from _claims("partial", **{f"{name}_{key}": value for key, value in numbers.items()})
+
+
+def cytoskeleton(a: Analysis) -> Iterator[Result]:
+    if not a.named:
+        return
+    on_array, variable = a.cytoskeleton.values()
+    array, usual = next(iter(on_array.values())), next(t.members / t.background for t in variable.values())
+    yield Result("staunton.array_cytoskeleton", proportion(array.members, array.background), "substitute")
+    yield Result("cytoskeleton.variable_genes", usual)
+    for drug, name in NAMED.items():
+        if (test := on_array.get(drug)) and test.listed:
+            # The share in a list drawn by chance from the genes that could be chosen.
+            chance = Estimate(usual, *np.divide(stats.binom.interval(0.95, test.listed, usual), test.listed))
+            yield Result(f"staunton.{name}_cytoskeleton_genes", test.hits, "substitute")
+            yield Result(
+                f"staunton.{name}_cytoskeleton", proportion(test.hits, test.listed), "substitute", chance
+            )
+            yield Result(f"staunton.{name}_enrichment", test.fold, "substitute")
+            yield Result(f"cytoskeleton.{name}_over_variable_genes", variable[drug].fold)
+    if (others := a.others_enriched)["array"]:
+        yield Result("staunton.others_cytoskeleton", float(np.mean(others["array"])), "substitute")
+        yield Result("cytoskeleton.others_over_variable_genes", sum(others["variable"]))
+
+
+def printed_tails(a: Analysis) -> list[Result]:
+    return _claims("arithmetic", **arithmetic.sums())
+
+
+def shuffles(a: Analysis) -> Iterator[Result]:
+    if a.nulls:
+        yield from findings(
+            "shuffles.observed", **a.shuffled["observed"].loc[0, ["significant_share", "mean_accuracy"]]
+        )
+    for way, test in a.screen_tests.items():
+        levels = {name: chance_level(a.shuffled[way][name].to_numpy()) for name in a.shuffled[way]}
+        yield from findings(f"shuffles.{way}", **levels, p=test.p)
+    if a.ks_rejects:
+        yield Result("shuffles.ks_rejects", a.ks_rejects)
+
+
+def baselines(a: Analysis) -> Iterator[Result]:
+    yield from compared("baselines", a.screen_baselines)
+    yield Result("baselines.lopsided", a.n_lopsided)
+    yield from findings("baselines.lead_over", **a.leads)
+
+
+def unseen_tissues(a: Analysis) -> list[Result]:
+    return findings("unseen_tissues", **(a.unseen_tissues or {}))
+
+
+def readings(a: Analysis) -> Iterator[Result]:
+    return compared("readings", a.readings)
+
+
+def stability(a: Analysis) -> list[Result]:
+    return shared.stability(a)
