@@ -1,36 +1,36 @@
 """A protocol on some tasks, through every check. Each result is computed when it is first asked for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import count
 from math import nan
-from typing import Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 from scipy.stats import false_discovery_control
 
 from chemosense.arrays import Floats, Indices
 from chemosense.assessment import stability
-from chemosense.assessment.controls import Controls
+from chemosense.assessment.controls import MOST_FEATURED, Controls
 from chemosense.assessment.held_out import HeldOut, Measure
 from chemosense.assessment.protocol import Model, Protocol
-from chemosense.assessment.shuffles import Shuffler, Statistic, Test, against_shuffles, least_p
+from chemosense.assessment.shuffles import ALPHA, Sequential, Shuffler, Statistic, Test, least_p
 from chemosense.assessment.task import Task
 from chemosense.estimate import Estimate
 from chemosense.evaluation.folds import codes
 from chemosense.evaluation.nulls import chance_level
 
-MOST_FEATURED = 3
-"""How many drugs, from the first, are drawn and described in detail."""
-
+Found = TypeVar("Found")
 Role = Literal["headline", "reading", "baseline", "leak"]
 Row = tuple[str, str, Role, Estimate]
 """A facet such as a drug, the id of what was scored, its role, and its score."""
 
 
-def comparison(rows: Sequence[Row] | Iterator[Row]) -> pd.DataFrame:
+def comparison(rows: Iterable[Row]) -> pd.DataFrame:
     """Estimates side by side: a headline with its baselines and leaks, or with its other readings."""
     entries = [(facet, name, role, *estimate) for facet, name, role, estimate in rows]
     return pd.DataFrame(entries, columns=["facet", "id", "role", "value", "low", "high"])
@@ -52,6 +52,7 @@ class Assessment:
     lines : by sample, in the order of the profiles' rows, the name of its replicate group.
     genes : by feature, in the order of the profiles' columns, its symbol.
     labels : any of `tissue`, `batch` and `mutation`, by sample. Each Series is named for what it holds.
+    copies : the pairs of samples that were put in one group for being near-copies.
     class_names : what classes 0 and 1 are called.
     """
 
@@ -61,6 +62,7 @@ class Assessment:
     genes: pd.Series
     labels: Mapping[str, pd.Series] = field(default_factory=dict)
     controls: Controls = field(default_factory=Controls)
+    copies: Sequence[tuple[str, str]] = ()
     class_names: ArrayLike = ("resistant", "sensitive")
 
     @property
@@ -79,7 +81,7 @@ class Assessment:
         vars(part)["held_out"] = [self.held_out[k] for k in positions]
         return part
 
-    def _each(self, job: object, label: str) -> list:
+    def _each(self, job: Callable[[Protocol, Task, HeldOut], Found], label: str) -> list[Found]:
         items = list(enumerate(self.held_out))
         return self.controls.workers.map(_control, (job, self.protocol, self.tasks), items, label)
 
@@ -124,57 +126,74 @@ class Assessment:
     # Chance
 
     def shuffler(self, within: str | None = None) -> Shuffler:
-        """What deals the profiles to other samples, freely or within a label."""
-        return Shuffler(
-            self.controls, codes(self.lines), None if within is None else codes(self.labels[within])
-        )
+        """What deals the profiles to other samples: always within batch, and if asked within a label too."""
+        known = [codes(self.labels[name]) for name in ("batch", within) if name in self.labels]
+        strata = np.unique(known, axis=1, return_inverse=True)[1].ravel() if known else None
+        label = "Shuffling" if within is None else f"Shuffling within {within}"
+        return Shuffler(self.controls, codes(self.lines), strata, label)
 
     def null(self, statistic: Statistic, within: str | None = None, n: int | None = None) -> Floats:
         """Shuffles × tasks × the numbers of any statistic."""
         jobs = [(self.protocol, task) for task in self.tasks]
         return self.shuffler(within).null(statistic, jobs, range(n or self.controls.n_permutations))
 
+    def _tests(self, name: str, within: str | None) -> list[dict[str, Test]]:
+        found: list[dict[str, Test]] = [{} for _ in self.tasks]
+        if not self.controls.n_permutations or (within and within not in self.labels):
+            return found
+        n_searched = self.controls.n_searched if len(self.protocol.sizes) > 1 else 0
+        protocols = (self.protocol if k < n_searched else self.protocol.quickest() for k in count())
+        jobs = list(zip(protocols, self.tasks, strict=False))
+        shuffled = Sequential(self.shuffler(within), jobs, [held.score for held in self.held_out])
+        tests = shuffled.tests(n_searched)
+        for k, test in (tests if within else shuffled.lengthened(tests)).items():
+            found[k][name] = test
+            if k < n_searched:
+                best = shuffled.nulls[k][: self.controls.n_permutations, 1]
+                found[k][f"best_size_{name}"] = Test.of(
+                    self.held_out[k].by_size.max(), best, least_p(jobs[k][1])
+                )
+        return found
+
+    @cached_property
+    def against_chance(self) -> list[dict[str, Test]]:
+        """The permutation test, by the id `chance`, and that of the best N, `best_size_chance`.
+
+        A test is absent if there are no shuffles, or if batch leaves nothing to shuffle.
+        """
+        return self._tests("chance", None)
+
     @cached_property
     def shuffles(self) -> list[dict[str, Test]]:
-        """The permutation tests, by id: `chance` and `tissue`, and with `best_size_` for the best N."""
-        tests: list[dict[str, Test]] = [{} for _ in self.tasks]
-        ways = {"chance": None} | ({"tissue": "tissue"} if "tissue" in self.labels else {})
-        for name, within in ways.items() if self.controls.n_permutations else ():
-            n_searched = self.controls.n_searched if len(self.protocol.sizes) > 1 else 0
-            jobs = [
-                (self.protocol if k < n_searched else self.protocol.quickest(), task)
-                for k, task in enumerate(self.tasks)
-            ]
-            scores = [held.score for held in self.held_out]
-            found, best = against_shuffles(self.shuffler(within), jobs, scores, lengthen=within is None)
-            for k, (task, held) in enumerate(zip(self.tasks, self.held_out, strict=True)):
-                tests[k][name] = found[k]
-                if k < n_searched:
-                    tests[k][f"best_size_{name}"] = Test.of(held.by_size.max(), best[:, k], least_p(task))
-        return tests
+        """Those, and the same within tissue: `tissue` and `best_size_tissue`."""
+        within = self._tests("tissue", "tissue")
+        return [free | more for free, more in zip(self.against_chance, within, strict=True)]
 
     @cached_property
     def estimates(self) -> list[Estimate]:
         """Each held-out score, with its interval."""
-        return [self.interval(k, held) for k, held in enumerate(self.held_out)]
+        return list(map(self.interval, self.tasks, self.held_out))
 
-    def interval(self, k: int, held: HeldOut) -> Estimate:
-        """The score of any predictions for the k-th task, with its interval."""
-        return self.controls.interval(self.tasks[k], held)
+    def interval(self, task: Task, held: HeldOut) -> Estimate:
+        """The score of any predictions for one of these drugs, with an interval as its shuffles widen it."""
+        test = self.against_chance[[each.drug for each in self.tasks].index(task.drug)].get("chance")
+        return self.controls.interval(task, held, test.null if test else None)
 
     # Baselines and leaks
 
     @cached_property
     def random_genes(self) -> list[list[HeldOut]]:
         """The fit on each draw of random genes."""
-        return self._each(self.controls.random_genes, "Random genes")
+        patience = self.controls.patience(len(self.tasks))
+        return self._each(partial(self.controls.random_genes, patience=patience), "Random genes")
 
     @cached_property
     def against_random(self) -> list[Test | None]:
         """Each score among those of random genes; None where the model uses every gene."""
-        pairs = zip(self.held_out, self.random_genes, strict=True)
+        patience = self.controls.patience(len(self.tasks))
         return [
-            Test.of(real.score, [draw.score for draw in draws]) if draws else None for real, draws in pairs
+            Test.of(real.score, [draw.score for draw in draws], patience=patience) if draws else None
+            for real, draws in zip(self.held_out, self.random_genes, strict=True)
         ]
 
     @cached_property
@@ -205,8 +224,9 @@ class Assessment:
         for label in (*self.labels, None):
             yield drug, label or "constant", "baseline", self._label_score(k, label)
         if len(held.sizes) > 1:
-            yield drug, "hindsight", "leak", self.interval(k, held.with_hindsight())
-        yield drug, "ranked_outside", "leak", self.interval(k, leak)
+            yield drug, "hindsight", "leak", self.interval(self.tasks[k], held.with_hindsight())
+        if len(held.rankings) == 1 or len(set(map(frozenset, held.rankings))) > 1:  # Else nothing is chosen.
+            yield drug, "ranked_outside", "leak", self.interval(self.tasks[k], leak)
 
     @cached_property
     def signals(self) -> pd.DataFrame:
@@ -221,14 +241,25 @@ class Assessment:
         chance, tissue, random = *map(self.shuffles[k].get, ("chance", "tissue")), self.against_random[k]
         return {
             "drug": self.tasks[k].drug,
-            "score": self.held_out[k].score,
+            "measure": self.measure.name,
+            "lines": len(set(self.held_out[k].line[self.held_out[k].tested])),
+            **dict(zip(("score", "low", "high"), self.estimates[k], strict=True)),
             "chance": chance.null.mean() if chance else nan,
             "p": chance.p if chance else nan,
             "random_genes": random.null.mean() if random else nan,
             "p_random": random.p if random else nan,
             "tissue": self._label_score(k, "tissue").value if "tissue" in self.labels else nan,
             "p_within_tissue": tissue.p if tissue else nan,
+            "batch": self._label_score(k, "batch").value if "batch" in self.labels else nan,
         }
+
+    def detectable(self, k: int) -> float:
+        """The lowest score at which four runs in five would find the k-th drug, were it the only signal."""
+        null, margin = self.against_chance[k]["chance"].null, ndtri(1 - ALPHA / len(self.tasks)) + ndtri(0.8)
+        if self.tasks[k].classes:
+            return float(null.mean() + margin * null.std())
+        z = np.arctanh(null.clip(-0.999, 0.999))
+        return float(np.tanh(max(z.mean(), 0) + margin * z.std()))
 
     # Stability
 
@@ -254,6 +285,6 @@ def _fit(shared: tuple[Protocol, Sequence[Task]], k: int) -> HeldOut:
     return shared[0].fit(shared[1][k])
 
 
-def _control(shared: tuple, item: tuple[int, HeldOut]) -> object:
+def _control(shared: tuple[Any, Protocol, Sequence[Task]], item: tuple[int, HeldOut]) -> Any:
     (job, protocol, tasks), (k, real) = shared, item
     return job(protocol, tasks[k], real)

@@ -8,16 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment.held_out import CORRELATION, HeldOut, Measure
+from chemosense.assessment.held_out import HeldOut, Measure
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
 from chemosense.estimate import Estimate
 from chemosense.evaluation.controls import tissue_alone
 from chemosense.evaluation.folds import Split, k_fold
 from chemosense.evaluation.intervals import cross_validated_r, cross_validated_share
+from chemosense.evaluation.nulls import reaching
 from chemosense.evaluation.parallel import Workers
 from chemosense.evaluation.seeds import stream
+from chemosense.methods.adapter import Adapter
 
+MOST_FEATURED = 3
+"""How many drugs, from the first, are drawn and described in detail."""
 LABEL_FOLDS, LABEL_ROUNDS = 3, 20
 
 
@@ -48,18 +52,30 @@ class Controls:
 
     def for_random_genes(self, protocol: Protocol, real: HeldOut) -> tuple[Protocol, Indices | None]:
         """The protocol for random genes, and each split's place on its path: as many as the real fit used."""
+        if isinstance(protocol.method, Adapter):  # Its path has one size.
+            return protocol.at([max(int(np.median(real.n_genes)), 1)]), None
         sizes, choice = np.unique(np.maximum(real.n_genes, 1), return_inverse=True)
         return protocol.at(sizes), choice
 
-    def random_genes(self, protocol: Protocol, task: Task, real: HeldOut) -> list[HeldOut]:
+    def patience(self, n_drugs: int) -> int | None:
+        """How many tries may match a drug before its test stops, by which time p is sure to be over 0.1."""
+        return None if self.together or n_drugs <= MOST_FEATURED else max(10, (self.n_permutations + 1) // 10)
+
+    def random_genes(
+        self, protocol: Protocol, task: Task, real: HeldOut, patience: int | None
+    ) -> list[HeldOut]:
         """The same fit on each draw of random genes; none if the real fit uses every gene anyway."""
         pool = protocol.candidates(task)
         if real.n_genes.min() >= len(pool):
             return []
         control, choice = self.for_random_genes(protocol, real)
-        draws = islice(self.draws(task, pool, min(control.sizes[-1], len(pool))), self.n_random)
-        fits = (replace(control.fit(task, genes), rankings=()) for genes in draws)
-        return [fit if choice is None else fit.at(choice) for fit in fits]
+        fits, n_matched = [], 0
+        for genes in islice(self.draws(task, pool, min(control.sizes[-1], len(pool))), self.n_random):
+            fit = replace(control.fit(task, genes), rankings=())
+            fits.append(fit if choice is None else fit.at(choice))
+            if (n_matched := n_matched + reaching(real.score, fits[-1].score)) == patience:
+                break
+        return fits
 
     def leak(self, protocol: Protocol, task: Task, real: HeldOut) -> HeldOut:
         """The fit on genes that were ranked with the held-out samples in view, at the real fit's N."""
@@ -84,10 +100,10 @@ class Controls:
         """What `label_alone` is worth."""
         return Estimate(held.score_within_folds)
 
-    def interval(self, task: Task, held: HeldOut, null: Floats | None = None) -> Estimate:
+    def interval(self, task: Task, held: HeldOut, null: Floats | None) -> Estimate:
         """A held-out score with its 95% interval. The shuffles, if any, show how much refitting moves it."""
         lines = held.line[held.tested]
-        if held.measure == CORRELATION:
+        if not held.classes:
             return cross_validated_r(held.score, len(set(lines)), null)
         sizes = [len(set(lines[held.observed == label])) for label in (0, 1)]
         return cross_validated_share(held.score, min(4 / sum(1 / n for n in sizes), len(set(lines))), null)

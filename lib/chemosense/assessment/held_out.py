@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
 from chemosense.arrays import Floats, Indices
 from chemosense.assessment.task import Task
@@ -123,8 +124,8 @@ class HeldOut:
 
     @cached_property
     def score(self) -> float:
-        """The measure of the tested samples' scores."""
-        return float(self.measure.function(self.observed, self.scores, self.weights(self.tested)))
+        """The measure of all the calls; so an accuracy is the mean of the rounds' accuracies."""
+        return float(self.measure.function(self.y[self.sample], self.calls, self.weights(self.sample)))
 
     @cached_property
     def by_size(self) -> Floats:
@@ -142,6 +143,11 @@ class HeldOut:
         return float(np.nanmean([self.measure.function(self.y[k], x, self.weights(k)) for k, x in folds]))
 
     @property
-    def error(self) -> float:
-        """The root mean squared error of a predicted response."""
-        return float(np.sqrt(np.mean((self.scores - self.observed) ** 2)))
+    def margin_of_error(self) -> float:
+        """How far from its prediction a new response lies, 19 times in 20.
+
+        It is the larger of what the held-out errors give by rank, and by Student's t, which few errors need.
+        """
+        errors, n = np.abs(self.calls - self.y[self.sample]), len(set(self.line[self.tested]))
+        by_t = stdtrit(n - 1, 0.975) * np.sqrt(np.mean(errors**2) * (1 + 1 / n))
+        return float(max(by_t, np.quantile(errors, min(0.95 * (n + 1) / n, 1))))

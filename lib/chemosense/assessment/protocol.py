@@ -16,11 +16,12 @@ from chemosense.evaluation.paths import (
     Metric,
     Screen,
     column_means,
+    constant_score,
     evaluate,
-    imputed,
 )
-from chemosense.methods.base import PathClassifier, PathEstimator
-from chemosense.methods.ranking import best_first
+from chemosense.methods.base import PathEstimator
+
+_NONE = np.empty(0, dtype=np.intp)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -81,7 +82,7 @@ class Protocol:
 
     def scaled(self, task: Task, path: Floats, n_ranked: int) -> Floats:
         """A split's predictions at each N, as they are reported. A regression calls classes at one half."""
-        return path - 0.5 if task.classes and not isinstance(self.method, PathClassifier) else path
+        return path - 0.5 if task.classes and not self.method.classifies else path
 
     def choices(self, found: Evaluation) -> Indices:
         """For each split, the position of its N in `sizes`."""
@@ -109,16 +110,12 @@ class Protocol:
 
     def ranked_on_all(self, task: Task) -> Indices:
         """The classic leak: features screened and ranked on training and test samples together."""
-        X, screen = imputed(task.X[task.rows]), self.screen(task)
-        columns = np.arange(X.shape[1]) if screen is None else screen(X, task.y, task.rows)
-        if not len(columns):
-            return columns
-        merit = self.method_for(task).merit(X.take(columns, axis=1), task.y)
-        return columns[best_first(merit, self.sizes[-1])]
+        whole = replace(task, splits=[(np.arange(len(task.y)), _NONE)])
+        return self.at(self.sizes).evaluate(whole, self.screen(task)).folds[0].ranking
 
     def train(self, task: Task) -> "Model":
         """The final model, from the task's training samples."""
-        whole = replace(task, splits=[(task.training, task.training[:1])])
+        whole = replace(task, splits=[(task.training, _NONE)])
         found = self.evaluate(whole, self.screen(whole))
         (fold,), (choice,) = found.folds, self.choices(found)
         means = column_means(task.X[np.ix_(task.rows[task.training], fold.ranking)])
@@ -144,7 +141,8 @@ class Model:
         """For new profiles, what `HeldOut.scores` is for held-out ones."""
         ranked = X.take(self.fold.ranking, axis=1)
         if self.fold.model is None:
-            path = self.fold.scores.repeat(len(X), axis=0)
+            constant = constant_score(self.task.y[self.task.training], self.protocol.method.classifies)
+            path = np.full((len(X), len(self.protocol.sizes)), constant)
         else:
             path = self.fold.model.scores(np.where(np.isnan(ranked), self.means, ranked))
         return self.protocol.scaled(self.task, path, ranked.shape[1])[:, self.choice]

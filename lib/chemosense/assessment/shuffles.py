@@ -1,10 +1,11 @@
 """Permutation tests of a whole protocol: screening, ranking, tuning and the choice of N all run again."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, comb
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import false_discovery_control
 
@@ -12,10 +13,12 @@ from chemosense.arrays import Floats, Indices
 from chemosense.assessment.controls import Controls
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
-from chemosense.evaluation.nulls import p_value, shuffle
+from chemosense.evaluation.nulls import p_value, reaching, shuffle
 from chemosense.evaluation.seeds import stream
 
 ALPHA = 0.05
+FIRST_ROUND = 20
+"""Even a hopeless drug gets this many shuffles, for its chance level and its interval."""
 
 Statistic = Callable[[Protocol, Task], ArrayLike]
 """A module-level function that gives a few numbers for a task, whose profiles may have been shuffled."""
@@ -29,16 +32,23 @@ def scores(protocol: Protocol, task: Task) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class Shuffler:
-    """Deals profiles to other samples. `line` and `within` label every row of the profiles."""
+    """Deals profiles to other samples. `line` and `within` label every row of the profiles.
+
+    `label` names its random stream and its progress bar.
+    """
 
     controls: Controls
     line: Indices
-    within: Indices | None = None
+    within: Indices | None
+    label: str
 
-    @property
-    def label(self) -> str:
-        """The name of its random stream and of its progress bar."""
-        return "Shuffling" if self.within is None else "Shuffling within tissue"
+    def can_move(self, task: Task) -> bool:
+        """Whether any two lines with different responses may swap their profiles."""
+        if self.within is None:
+            return True
+        first = np.unique(task.line, return_index=True)[1]
+        responses = pd.Series(task.y).groupby(task.line).agg(tuple)
+        return bool(responses.groupby(self.within[task.rows[first]]).nunique().max() > 1)
 
     def order(self, rows: Indices, k: int) -> Indices:
         """The k-th shuffle of these rows: for each row of the profiles, the one that takes its place."""
@@ -76,14 +86,22 @@ class Test:
     p: float
 
     @classmethod
-    def of(cls, observed: float, null: ArrayLike, least_p: float = 0.0) -> "Test":
-        """The test from a fixed number of tries.
+    def of(
+        cls, observed: float, null: ArrayLike, least_p: float = 0.0, patience: int | None = None
+    ) -> "Test":
+        """The test from all the tries; or, after Besag and Clifford, up to the one that exhausts `patience`.
 
-        >>> Test.of(0.6, np.linspace(-0.5, 0.5, 99)).p
-        0.01
+        >>> Test.of(0.6, np.linspace(-0.5, 0.5, 99)).p, Test.of(0.6, [0.1, 0.7, 0.2, 0.8, 0.9], patience=2).p
+        (0.01, 0.5)
         """
         values = np.asarray(null, dtype=np.float64)
-        return cls(observed, values, max(p_value(observed, values), least_p))
+        hits = reaching(observed, values).nonzero()[0]
+        p = (
+            patience / (hits[patience - 1] + 1)
+            if patience and len(hits) >= patience
+            else p_value(observed, values)
+        )
+        return cls(observed, values, max(float(p), least_p))
 
 
 def least_p(task: Task) -> float:
@@ -97,21 +115,57 @@ def least_p(task: Task) -> float:
     return (1 + int(2 * share.sum() == len(share))) / comb(len(share), int(share.sum()))
 
 
-def against_shuffles(
-    shuffler: Shuffler, jobs: Sequence[tuple[Protocol, Task]], observed: Sequence[float], *, lengthen: bool
-) -> tuple[list[Test], Floats]:
-    """Each job's test, and shuffles × jobs of the best score at any N.
+class Sequential:
+    """Permutation tests of many drugs, which stop early on the hopeless and go on with the promising.
 
-    With 99 shuffles p cannot fall below 0.01, so a lone signal among six drugs could never pass. If
-    `lengthen`, a drug that beats every shuffle and is held back so gets enough to pass even if half of such
-    drugs drop out. That run starts with the same shuffles, which keeps p valid.
+    Every drug meets the same numbered shuffles, so its p does not depend on the order of the drugs.
+    `nulls` holds, for each job, its shuffles so far × `scores`.
     """
-    n = shuffler.controls.n_permutations
-    null = shuffler.null(scores, jobs, range(n))
-    tests = [Test.of(observed[k], null[:, k, 0], least_p(task)) for k, (_, task) in enumerate(jobs)]
-    p = np.array([test.p for test in tests])
-    held_back = (p <= min(1 / (n + 1), ALPHA)) & (false_discovery_control(p).round(12) > ALPHA) & lengthen
-    longer = ceil(len(jobs) / ALPHA / max(held_back.sum() // 2, 1)) - 1
-    for k in held_back.nonzero()[0]:
-        tests[k] = Test.of(observed[k], shuffler.null(scores, [jobs[k]], range(longer))[:, 0, 0])
-    return tests, null[:, :, 1]
+
+    def __init__(self, shuffler: Shuffler, jobs: Sequence[tuple[Protocol, Task]], observed: Sequence[float]):
+        self.shuffler, self.jobs, self.observed = shuffler, jobs, observed
+        self.nulls = {k: np.empty((0, 2)) for k, (_, task) in enumerate(jobs) if shuffler.can_move(task)}
+
+    def _extend(self, active: Sequence[int], end: int) -> None:
+        for start in {len(self.nulls[k]) for k in active}:
+            alike = [k for k in active if len(self.nulls[k]) == start]
+            more = self.shuffler.null(scores, [self.jobs[k] for k in alike], range(start, end))
+            self.nulls |= {k: np.vstack([self.nulls[k], more[:, j]]) for j, k in enumerate(alike)}
+
+    def _hits(self, k: int) -> int:
+        return int(reaching(self.observed[k], self.nulls[k][:, 0]).sum())
+
+    def _test(self, k: int, patience: int | None) -> Test:
+        return Test.of(self.observed[k], self.nulls[k][:, 0], least_p(self.jobs[k][1]), patience)
+
+    def tests(self, n_whole: int = 0) -> dict[int, Test]:
+        """The test of each job that has something to shuffle. The first `n_whole` get every shuffle."""
+        n, patience = self.shuffler.controls.n_permutations, self.shuffler.controls.patience(len(self.jobs))
+        end, active = 0, list(self.nulls)
+        while active and end < n:
+            end = min(max(2 * end, FIRST_ROUND), n) if patience else n
+            self._extend(active, end)
+            active = [k for k in active if k < n_whole or not patience or self._hits(k) < patience]
+        tests = {k: self._test(k, patience) for k in self.nulls}
+        # Only the shuffles that decided p are kept, so that nothing depends on which drugs come first.
+        return {k: replace(test, null=test.null[: self._needed(k, patience)]) for k, test in tests.items()}
+
+    def _needed(self, k: int, patience: int | None) -> int | None:
+        hits = reaching(self.observed[k], self.nulls[k][:, 0]).nonzero()[0]
+        return max(hits[patience - 1] + 1, FIRST_ROUND) if patience and len(hits) >= patience else None
+
+    def lengthened(self, tests: dict[int, Test]) -> dict[int, Test]:
+        """The tests, with more shuffles wherever only the floor of p keeps a drug from the false discovery rate.
+
+        With 99 shuffles p cannot fall below 0.01, so a lone signal among six drugs could never pass. A drug
+        that has beaten every shuffle goes on until it passes, or is first matched, at the t-th: p is then 1/t.
+        A drug without a signal gets that far with probability 1/t, whenever we stop, so p stays valid.
+        """
+        end, most = self.shuffler.controls.n_permutations, ceil(len(tests) / ALPHA) - 1
+        while 1 / (end + 1) <= ALPHA and end < most:
+            q = false_discovery_control([test.p for test in tests.values()]).round(12)
+            held_back = [k for k, each in zip(tests, q, strict=True) if each > ALPHA and not self._hits(k)]
+            end = min(2 * end + 1, most)
+            self._extend(held_back, end)
+            tests = tests | {k: self._test(k, patience=1) for k in held_back}
+        return tests

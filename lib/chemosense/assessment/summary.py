@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from chemosense.assessment.assessment import Assessment
-from chemosense.assessment.held_out import AUC, CORRELATION
-from chemosense.assessment.shuffles import ALPHA
-from chemosense.wording import two
+from chemosense.assessment.held_out import AUC, BALANCED_ACCURACY, CORRELATION
+from chemosense.assessment.shuffles import ALPHA, least_p
+from chemosense.wording import listed, note_if, two
 
 MOST_DRUGS_DESCRIBED = 5
 
@@ -22,6 +22,7 @@ LABELS = {
 }
 _MEANINGS = {
     CORRELATION: "the correlation of those predictions with what was measured: 0 is no association",
+    BALANCED_ACCURACY: "the share of right calls, averaged over the two classes: 0.5 is guessing",
     AUC: "the chance that a sensitive sample outscores a resistant one: 0.5 is guessing",
 }
 
@@ -33,9 +34,9 @@ def labelled(table: pd.DataFrame, found: Assessment, measure: str = "", **labels
 
 
 def summary(found: Assessment) -> str:
-    """Whether the profiles predict each drug better than chance, random genes and tissue."""
+    """Whether the profiles predict each drug better than chance, random genes, tissue and batch."""
     table, n_permutations = found.signals, found.controls.n_permutations
-    best = table.sort_values(["q", "score"], ascending=[True, False], kind="stable")
+    best = table.sort_values(["q", "score", "drug"], ascending=[True, False, True])
     parts = [_drug(signal, found) for signal in best.head(MOST_DRUGS_DESCRIBED).itertuples()]
     n_tested, n_signals = table["p"].count(), (table["q"] <= ALPHA).sum()
     if n_tested and 1 / (n_permutations + 1) > ALPHA:
@@ -50,11 +51,16 @@ def summary(found: Assessment) -> str:
             f"There is a signal for {n_signals or 'none'} of the {n_tested} drugs tested against chance, at a"
             f" false discovery rate of {ALPHA:.0%}.",
         )
-    if len(table) > MOST_DRUGS_DESCRIBED:
-        parts.append(f"signals.csv has all {len(table)} drugs.")
-    if n_signals and "tissue" not in found.labels:
-        parts.append("Tissue was not checked: that needs a samples table with more than one tissue.")
-    meaning = _MEANINGS.get(found.measure, "the share of those calls that are right")
+    parts += note_if(len(table) > MOST_DRUGS_DESCRIBED, f"signals.csv has all {len(table)} drugs.")
+    parts += note_if(
+        n_signals and "tissue" not in found.labels, "Tissue was not checked: that needs two or more."
+    )
+    if found.copies:
+        pairs = listed(f"{first} with {second}" for first, second in found.copies)
+        parts.append(
+            f"Some profiles are near-copies, so they were held out together and counted once: {pairs}."
+        )
+    meaning = _MEANINGS.get(found.measure, "the share of right calls")
     parts.append(
         "How to read this: each sample was predicted by a model that was chosen and fitted without it. The"
         f" held-out {found.measure.name} is {meaning}, and 1 is perfect."
@@ -63,22 +69,40 @@ def summary(found: Assessment) -> str:
 
 
 def _drug(signal: Any, found: Assessment) -> str:
-    score = f"held-out {found.measure.name} {two(signal.score)}"
+    score = f"Held-out {found.measure.name} is {found.estimates[signal.Index]:z.2f}"
+    batch = f" Batch alone scores {two(signal.batch)}." if "batch" in found.labels else ""
     if isnan(signal.p):
-        return f"{signal.drug}: {score}. It was not tested against chance, so this is no evidence either way."
+        why = "Response is confounded with batch, which leaves nothing to shuffle"
+        why = why if found.controls.n_permutations else "It was not tested against chance"
+        return f"{signal.drug}: {score}.{batch} {why}, so this is no evidence either way."
     adjusted = f", or {signal.q:.2g} allowing for the other drugs" if signal.q - signal.p > 1e-9 else ""
-    figures = f"{score}, against {two(signal.chance)} after shuffling; p = {signal.p:.2g}{adjusted}"
+    shuffling = "shuffling within batch" if batch else "shuffling"
+    figures = f"{score}, against {two(signal.chance)} after {shuffling}; p = {signal.p:.2g}{adjusted}.{batch}"
     if signal.q > ALPHA:
-        return f"{signal.drug}: no evidence of a signal ({figures})."
-    text = f"{signal.drug}: the profiles predict response better than chance ({figures})."
+        return f"{signal.drug}: no evidence of a signal from this model. {figures} {_power(signal, found)}"
+    text = f"{signal.drug}: the profiles predict response better than chance. {figures}"
     if not isnan(signal.p_random):
         outcome = "beat" if signal.p_random <= ALPHA else "are not clearly better than"
-        text += (
-            f" The chosen genes {outcome} random ones, which score {two(signal.random_genes)}"
-            f" (p = {signal.p_random:.2g})."
-        )
+        text += f" The chosen genes {outcome} random ones, which score {two(signal.random_genes)}"
+        text += f" (p = {signal.p_random:.2g})."
     if not isnan(signal.p_within_tissue):
         outcome = "holds within tissues" if signal.p_within_tissue <= ALPHA else "may be no more than tissue"
-        text += f" The signal {outcome} (p = {signal.p_within_tissue:.2g});"
-        text += f" tissue alone scores {two(signal.tissue)}."
+        text += f" The signal {outcome} (p = {signal.p_within_tissue:.2g}); tissue alone scores {two(signal.tissue)}."
+    elif "tissue" in found.labels:
+        text += (
+            f" It may be no more than tissue, which alone scores {two(signal.tissue)}: within a tissue there"
+        )
+        text += " is nothing to shuffle."
     return text
+
+
+def _power(signal: Any, found: Assessment) -> str:
+    floor, least = least_p(found.tasks[signal.Index]), found.detectable(signal.Index)
+    if floor > ALPHA:
+        return (
+            f"With {signal.lines} lines even perfect calls could be luck, and p cannot fall below {floor:.2g}."
+            " More lines would help, and more replicates would not."
+        )
+    if least >= 1:
+        return f"With {signal.lines} lines even a strong signal would often be missed."
+    return f"With {signal.lines} lines, it takes a true score of about {two(least)} to be found reliably."

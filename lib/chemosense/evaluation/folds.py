@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from chemosense.arrays import Indices
+from chemosense.arrays import Floats, Indices
 
 Split = tuple[Indices, Indices]
 """The rows to train on and the rows to predict."""
+
+N_ROUNDS = 5
+"""Rounds of random folds: enough that the seed moves a score by under a third of its standard error."""
 
 
 def codes(labels: ArrayLike) -> Indices:
@@ -71,6 +74,20 @@ def k_fold(
 ) -> list[Split]:
     """Random folds of nearly equal size, stratified if strata are given."""
     return splits_of(deal(n_samples, n_folds, rng, strata=strata, groups=groups))
+
+
+def repeated_k_fold(
+    y: Floats, n_folds: int, rng: np.random.Generator, groups: ArrayLike | None, rounds: int = N_ROUNDS
+) -> list[Split]:
+    """Several rounds of folds, each of which gets its share of both classes, or of the range of a response.
+
+    Folds with equal means spare a weak model from being pushed below chance: holding out the most sensitive
+    samples would lower its prediction for them.
+    """
+    strata = y if np.isin(y, (0, 1)).all() else np.argsort(np.argsort(y, kind="stable")) // n_folds
+    return [
+        split for _ in range(rounds) for split in k_fold(len(y), n_folds, rng, strata=strata, groups=groups)
+    ]
 
 
 MOST_LEFT_OUT_SINGLY = 100

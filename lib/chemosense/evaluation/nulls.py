@@ -1,18 +1,11 @@
 """Permutation tests of a whole analysis."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chemosense.arrays import Floats, Indices
+from chemosense.arrays import Floats, Indices, Mask
 from chemosense.estimate import Estimate
 from chemosense.evaluation.folds import codes, first_rows, group_codes
-from chemosense.evaluation.parallel import Workers
-from chemosense.evaluation.seeds import stream
-
-Shared = TypeVar("Shared")
 
 
 def shuffle(
@@ -39,39 +32,20 @@ def shuffle(
     return members[start[donor[group]] + place % size[donor[group]]]
 
 
-def permutation_null(
-    analysis: Callable[[Shared, Indices], Any],
-    shared: Shared,
-    n_samples: int,
-    *,
-    n_permutations: int,
-    seed: int,
-    workers: Workers,
-    within: ArrayLike | None = None,
-    groups: ArrayLike | None = None,
-) -> Floats:
-    """The results of `analysis(shared, order)` for each shuffle, stacked along the first axis.
-
-    The analysis is a module-level function that takes sample i's features from row `order[i]`, for every
-    drug alike, and returns a number or an array. With `np.arange(n_samples)` it gives the observed result.
-    """
-    label = "Shuffling" if within is None else "Shuffling within tissue"
-    orders = [
-        shuffle(n_samples, stream(seed, label, k), within=within, groups=groups)
-        for k in range(n_permutations)
-    ]
-    return np.array(workers.map(analysis, shared, orders, label), dtype=np.float64)
+def reaching(observed: float, null: Floats) -> Mask:
+    """Which null values are as high as the observed one, rounding error aside."""
+    return null >= observed - 1e-9 * abs(observed)
 
 
 def p_value(observed: float, null: Floats) -> float:
-    """(b + 1)/(B + 1), where b of the B null values reach the observed one, rounding error aside.
+    """(b + 1)/(B + 1), where b of the B null values reach the observed one.
 
     >>> p_value(0.7, np.array([0.1, 0.7, 0.3]))
     0.5
     """
     if np.isnan(observed):
         return 1.0
-    return float((np.sum(null >= observed - 1e-9 * abs(observed)) + 1) / (len(null) + 1))
+    return float((reaching(observed, null).sum() + 1) / (len(null) + 1))
 
 
 def chance_level(null: Floats) -> Estimate:

@@ -24,7 +24,9 @@ from chemosense.data.tables.scales import log_values
 from chemosense.errors import InputError
 from chemosense.estimate import Estimate
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
-from chemosense.evaluation.folds import codes
+from chemosense.evaluation.copies import with_copies
+from chemosense.evaluation.folds import codes, first_rows
+from chemosense.evaluation.metrics import ranks
 from chemosense.evaluation.paths import imputed
 from chemosense.methods.correlation import pearson
 from chemosense.studies import opening
@@ -36,6 +38,8 @@ P = TypeVar("P", bound=CommonParameters)
 T = TypeVar("T", bound=Task)
 
 FEWEST_LINES = 10
+FEWEST_RANKED = 10
+"""A percentile among fewer new samples would say nothing."""
 _BASES = {"log10": 10.0, "ln": np.e}
 
 
@@ -112,9 +116,18 @@ class BaseAnalysis(ABC, Generic[P, T]):
         return self.panel.response
 
     @cached_property
+    def _grouping(self) -> tuple[pd.Series, list[tuple[str, str]]]:
+        names, block = self.response.index, self.panel.blocks.get("transcripts")
+        given = names.to_series() if self.panel.groups is None else self.panel.groups
+        if not self.is_own or block is None:
+            return given, []
+        group, pairs = with_copies(log_values(block), given)
+        return given.iloc[first_rows(group)[group]].set_axis(names), [(names[a], names[b]) for a, b in pairs]
+
+    @property
     def lines(self) -> pd.Series:
-        """The line of each sample: its replicate group, or else its own name."""
-        return self.response.index.to_series() if self.panel.groups is None else self.panel.groups
+        """The line of each sample: its own name, or that of its group of replicates or of near-copies."""
+        return self._grouping[0]
 
     @cached_property
     def line(self) -> Indices:
@@ -124,7 +137,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
     @property
     def labels(self) -> dict[str, pd.Series]:
         """What is known of the samples and might explain response by itself."""
-        known = self.panel.samples.filter(["tissue", "mutation"])
+        known = self.panel.samples.filter(["tissue", "batch", "mutation"])
         return {str(name): labels for name, labels in known.items() if labels.nunique() > 1}
 
     # The tasks
@@ -203,13 +216,14 @@ class BaseAnalysis(ABC, Generic[P, T]):
     # The assessment
 
     @property
-    def common_controls(self) -> dict[str, Any]:
-        """What the parameters say of every check."""
-        return {"seed": self.p.seed, "n_permutations": self.p.n_permutations, "workers": self.p.workers}
+    def controls(self) -> Controls:
+        """The checks that every user gets."""
+        p, n_random = self.p, self.p.n_random or Controls.n_random
+        return Controls(seed=p.seed, n_permutations=p.n_permutations, n_random=n_random, workers=p.workers)
 
-    def pinned_controls(self, **common: Any) -> Controls:
-        """The checks of a run on a built-in panel."""
-        return Controls(**common)
+    def pinned_controls(self) -> Controls:
+        """Those of a run on a built-in panel, whose draws and folds may be its own."""
+        return self.controls
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -220,13 +234,19 @@ class BaseAnalysis(ABC, Generic[P, T]):
             lines=self.lines,
             genes=self.block.symbols[self.expression.columns],
             labels=self.labels,
-            controls=self.pinned_controls(**self.common_controls),
+            controls=self.controls if self.is_own else self.pinned_controls(),
+            copies=self._grouping[1],
         )
 
     @cached_property
     def checked(self) -> Assessment:
         """What is shuffled and held against baselines, if that is cut down to keep a run short."""
         return self.assessment
+
+    @cached_property
+    def estimates(self) -> list[Estimate]:
+        """Each drug's held-out score, with its interval."""
+        return list(map(self.checked.interval, self.tasks, self.assessment.held_out))
 
     @cached_property
     def baselines(self) -> pd.DataFrame:
@@ -248,9 +268,10 @@ class BaseAnalysis(ABC, Generic[P, T]):
         """Those tasks, at no more values of N than their scores need."""
         return replace(self.assessment, tasks=self.reread, protocol=self.protocol.quickest())
 
-    def headlines(self, found: Assessment) -> dict[str, Estimate]:
-        """What the readings compare, by facet."""
-        return {task.drug: found.interval(k, found.held_out[k]) for k, task in enumerate(self.reread)}
+    def headlines(self, other: Self) -> dict[str, Estimate]:
+        """By facet, what the readings compare of this analysis or of another."""
+        fits = zip(other.reread, (self.assessment if other is self else other.quick).held_out, strict=False)
+        return {task.drug: self.checked.interval(task, held) for task, held in fits}
 
     @cached_property
     def others(self) -> dict[str, Self]:
@@ -269,9 +290,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
         def rows() -> Iterator[Row]:
             for name, each in ({"as_run": self} | self.others).items():
-                for facet, estimate in each.headlines(
-                    self.assessment if each is self else each.quick
-                ).items():
+                for facet, estimate in self.headlines(each).items():
                     yield facet, name, "headline" if each is self else "reading", estimate
 
         return comparison(rows())
@@ -367,16 +386,25 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     @cached_property
     def new_predictions(self) -> pd.DataFrame | None:
-        """Each drug's prediction for each new sample, from a model of the genes that they share."""
-        if self.new_cohort is None:
+        """Each drug's score for each new sample, from a model of the genes that they share.
+
+        A cohort from another platform was centred, which fixes its mean score, so it is only put in order.
+        """
+        if (cohort := self.new_cohort) is None:
             return None
-        logs, shared = self.new_cohort.values, replace(self, only_genes=self.new_cohort.shared)
-        X, base, tables = shared.as_profiles(logs), _BASES.get(self.panel.response_scale), []
-        for model, held in zip(shared.assessment.models, self.assessment.held_out, strict=True):
+        whole = len(cohort.shared) == self.block.values.shape[1]
+        shared = self if whole else replace(self, only_genes=cohort.shared)
+        X, found, tables = shared.as_profiles(cohort.values), shared.assessment, []
+        for model, held in zip(found.models, found.held_out, strict=True):
             score = model.scores(X)
-            table = {"sample": logs.index, "drug": model.task.drug}
-            table |= {"predicted": self.assessment.predicted(score), "score": score}
-            if not held.classes:
-                table |= {"typical_error": held.error} | ({"concentration": base**-score} if base else {})
-            tables.append(pd.DataFrame(table | {"held_out": held.score}))
+            percentile = 100 * (ranks(score) - 0.5) / len(X) if len(X) >= FEWEST_RANKED else np.nan
+            table = {"sample": cohort.values.index, "drug": model.task.drug}
+            table |= {"score": score, "percentile": percentile, "held_out": held.score}
+            if not cohort.centred:
+                table["predicted"] = found.predicted(score)
+            if not cohort.centred and not held.classes:
+                table |= {"low": score - held.margin_of_error, "high": score + held.margin_of_error}
+                if base := _BASES.get(self.panel.response_scale):
+                    table["concentration"] = base**-score
+            tables.append(pd.DataFrame(table))
         return pd.concat(tables, ignore_index=True)

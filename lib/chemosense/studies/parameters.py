@@ -53,6 +53,14 @@ def _table(value: Any) -> Path | pd.DataFrame:
     return path
 
 
+def _tables(value: Any) -> Path | pd.DataFrame | tuple[Path | pd.DataFrame, ...]:
+    """One table, or several: a list, or names joined by commas."""
+    if isinstance(value, str) and "," in value and not Path(value).expanduser().is_file():
+        value = [name.strip("'\"") for name in _listed(value)]
+    return tuple(map(_table, value)) if isinstance(value, list | tuple) and value else _table(value)
+
+
+Tables = Annotated[Path | pd.DataFrame | tuple[Path, ...], PlainValidator(_tables)]
 Table = Annotated[Path | pd.DataFrame, PlainValidator(_table)]
 Numbers = Annotated[tuple[Annotated[float, Field(gt=0)], ...], BeforeValidator(_listed), Field(min_length=1)]
 Sizes = Annotated[
@@ -87,21 +95,22 @@ class CommonParameters(BaseModel):
     drugs: str | tuple[str, ...] | None = None
     seed: int = Field(0, ge=0)
     n_permutations: int = Field(99, ge=0)
+    n_random: int | None = Field(None, ge=1)
     exhaustive: bool = False
     n_jobs: int = Field(1, ge=-1)
     scheduler: str | None = None
     out: Path | None = None
 
-    expression: Table | None = None
+    expression: Tables | None = None
     response: Table | None = None
     sensitive: str | None = None
     samples: Table | None = None
-    new_expression: Table | None = None
+    new_expression: Tables | None = None
     probe_map: Table | None = None
     expression_scale: ExpressionScale | None = None
     response_scale: ResponseScale | None = None
     sheet: str | None = None
-    columns: str | None = None
+    columns: str | dict[str, str] | None = None
     new_expression_scale: ExpressionScale | None = None
     platform: Platform | None = None
 

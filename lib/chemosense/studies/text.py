@@ -91,7 +91,7 @@ def classes(a: BaseAnalysis, rule: str = "") -> Section:
     if a.tasks[0].classes and not rule:
         given = a.panel.response_scale == "classes"
         rule = f"The classes are {'those that were given' if given else 'the outer thirds of the response'}."
-    replicates = note_if(a.panel.groups is not None, "Replicates share a fold, and each line counts once.")
+    replicates = note_if(not a.lines.is_unique, "Replicates share a fold, and each line counts once.")
     names = (who_is_who(a, a.tasks[k].drug) for k in a.assessment.featured)
     return Section(paragraphs(" ".join([drugs_analysed(a), rule, *replicates]), *names))
 
@@ -108,8 +108,8 @@ def null_table(tests: Mapping[str, Test], measure: str) -> pd.DataFrame:
 def shuffles(a: BaseAnalysis) -> Section | Skipped:
     """Each drug against the whole procedure on shuffled profiles, freely and within tissue."""
     found = a.checked
-    if not found.shuffles[0]:
-        return NO_PERMUTATIONS
+    if not any(found.shuffles):
+        return Skipped("batch leaves nothing to shuffle.") if a.p.n_permutations else NO_PERMUTATIONS
     tissue = found.labels["tissue"].name if "tissue" in found.labels else ""
     titles = {"chance": "", "tissue": f", within {tissue}"}
     titles |= {f"best_size_{name}": f", best N{words}" for name, words in titles.items()}
@@ -120,7 +120,8 @@ def shuffles(a: BaseAnalysis) -> Section | Skipped:
     }
     parts = []
     for k in found.featured:
-        each, free = found.shuffles[k], found.shuffles[k]["chance"]
+        if not (free := (each := found.shuffles[k]).get("chance")):
+            continue
         level = chance_level(free.null)
         text = (
             f"{found.tasks[k].drug}: 95% of shuffles give {found.measure.name} between {two(level.low)} and"
@@ -154,8 +155,8 @@ def baselines(a: BaseAnalysis) -> Section:
             )
         labels = [f"{known.name} gives {value[name]}" for name, known in found.labels.items()]
         text += f" Knowing only a sample's {listed(labels)}." if labels else ""
-        text += f" Ranking the genes on all samples would have claimed {value['ranked_outside']}"
-        text += f", and choosing N with hindsight {value['hindsight']}." if "hindsight" in value else "."
+        leaks = [f"{two(row.value)} with {row.label}" for row in rows.itertuples() if row.role == "leak"]
+        text += f" A leak would have claimed {listed(leaks)}." if leaks else ""
         parts.append(text)
     return Section(paragraphs(*parts), {"baselines": table})
 
@@ -201,19 +202,24 @@ def new_samples(a: BaseAnalysis) -> Section | Skipped:
         return Skipped("no new_expression table was given.")
     sentences = [*a.new_cohort.notes, "These predictions are only as good as the held-out results above."]
     if a.is_own and a.p.n_permutations:
-        weak = a.checked.signals.query("q > @ALPHA")["drug"]
+        weak = a.checked.signals.query("not q <= @ALPHA")["drug"]
         sentences += note_if(len(weak), f"Do not rely on those for {listed(weak)}, which showed no signal.")
-    if a.tasks[0].classes:
+    if a.new_cohort.centred:
+        meaning = (
+            "Centring gives any cohort the training mean, so no class or concentration can be read from it."
+            " The score only puts these samples in order, from resistant to sensitive."
+        )
+    elif a.tasks[0].classes:
         meaning = (
             "The score is positive for sensitive, and is not a probability. There is no middle class: a"
             " sample of middling response is still called one way or the other."
         )
     else:
         meaning = (
-            f"Predictions are in {a.panel.response_units}, so higher means more sensitive. The typical error"
-            " is the root mean square of the held-out errors, in the same units."
+            f"Predictions are in {a.panel.response_units}, so higher means more sensitive. Low to high is a"
+            " 95% prediction interval, from the held-out errors."
         )
-    shown = table.rename(columns=lambda name: name.replace("_", " "))
+    shown = table.dropna(axis=1).rename(columns={"held_out": f"held-out {a.assessment.measure.name}"})
     return Section(paragraphs(" ".join(sentences), meaning), {"new_predictions": table}, shown)
 
 

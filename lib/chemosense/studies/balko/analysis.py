@@ -23,7 +23,7 @@ from chemosense.data.tables.sources import open_text
 from chemosense.estimate import Estimate
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS
 from chemosense.evaluation.enrichment import Enrichment, enrichment
-from chemosense.evaluation.folds import jackknife_or_ten_fold, k_fold
+from chemosense.evaluation.folds import N_ROUNDS, jackknife_or_ten_fold, repeated_k_fold
 from chemosense.evaluation.intervals import bootstrap
 from chemosense.evaluation.metrics import auc
 from chemosense.evaluation.nulls import chance_level
@@ -130,7 +130,10 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         task = self.classed(drug, classes, FEWEST_GIVEN if given else FEWEST_IN_A_CLASS)
         if not len(self.protocol.candidates(task)):
             raise self.p.refusal("none_present")
-        return self.line_out(task)
+        if not self.is_own or len(task.lines) <= 5 * N_ROUNDS:
+            return self.line_out(task)
+        # Every shuffle repeats SAM in every fold, which with many lines left out singly would take too long.
+        return self.five_folds(task, N_ROUNDS)
 
     def class_table(self, task: Task) -> pd.DataFrame:
         table = super().class_table(task)
@@ -143,20 +146,18 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         rng = stream(self.p.seed, "lines", task.drug)
         return replace(task, splits=jackknife_or_ten_fold(len(task.y), rng, strata=task.y, groups=task.line))
 
-    def five_folds(self, task: Task) -> Task:
+    def five_folds(self, task: Task, rounds: int = 1) -> Task:
         """Stratified folds of whole lines, cheap enough to repeat for every shuffle."""
         rng = stream(self.p.seed, "checks", task.drug)
-        return replace(task, splits=k_fold(len(task.y), 5, rng, strata=task.y, groups=task.line))
+        return replace(task, splits=repeated_k_fold(task.y, 5, rng, task.line, rounds))
 
-    def pinned_controls(self, **common: Any) -> Controls:
-        return protocol.FoldControls(**common)
+    def pinned_controls(self) -> Controls:
+        return protocol.FoldControls(**vars(self.controls))
 
     @cached_property
     def checked(self) -> Assessment:
-        return replace(
-            self.assessment,
-            tasks=[self.five_folds(task) for task in self.tasks[: None if self.p.exhaustive else 20]],
-        )
+        found = self.assessment
+        return found if self.is_own else replace(found, tasks=list(map(self.five_folds, self.tasks)))
 
     @property
     def n_listed(self) -> int:
@@ -210,7 +211,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def score_by_genes(self) -> pd.DataFrame:
         found, table = self.assessment, super().score_by_genes
         ends = [
-            found.interval(k, held.at(n))[1:]
+            self.checked.interval(self.tasks[k], held.at(n))[1:]
             for k, held in enumerate(found.held_out)
             for n in range(len(held.sizes))
         ]
@@ -235,7 +236,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def fold_schemes(self) -> dict[str, HeldOut]:
         """A line left out, beside the paper's two habits: one delta for every fold, and leaving out a chip."""
-        task = self.tasks[0]
+        task, held = self.line_out(self.tasks[0]), self.assessment.held_out[0]
         tasks, chains = {"line": task}, {"": self.protocol}
         if task.groups is not None:
             rng = stream(self.p.seed, "chips", task.drug)
@@ -247,13 +248,15 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         runs = {
             f"{out}_out{name}": (chain, each) for out, each in tasks.items() for name, chain in chains.items()
         }
-        known = {"line_out": self.assessment.held_out[0]}
+        known = {"line_out": held} if held.times_tested.max() == 1 else {}
         return {name: known.get(name) or chain.fit(each) for name, (chain, each) in runs.items()}
 
     @property
     def scheme_scores(self) -> pd.DataFrame:
         """A `comparison` of those."""
-        scores = {name: self.assessment.interval(0, held) for name, held in self.fold_schemes.items()}
+        scores = {
+            name: self.checked.interval(self.tasks[0], held) for name, held in self.fold_schemes.items()
+        }
         return comparison(
             ("", name, "headline" if name == "line_out" else "leak", x) for name, x in scores.items()
         )

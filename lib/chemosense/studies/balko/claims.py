@@ -54,9 +54,7 @@ def signature(a: Analysis) -> Iterator[Result]:
 def cross_validation(a: Analysis) -> Iterator[Result]:
     held = a.assessment.held_out[0]
     numbers = {"fold_genes_fewest": held.n_genes.min(), "fold_genes_most": held.n_genes.max()}
-    yield from _claims(
-        a.evidence if a.of_the_paper else None, line_out_accuracy=a.assessment.estimates[0], **numbers
-    )
+    yield from _claims(a.evidence if a.of_the_paper else None, line_out_accuracy=a.estimates[0], **numbers)
     yield from findings(
         "line_out", folds_without_sam=a.folds_without_sam(held), empty_folds=(held.n_genes == 0).sum()
     )

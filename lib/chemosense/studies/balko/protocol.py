@@ -220,7 +220,7 @@ class FoldControls(Controls):
         return task.splits
 
     def label_score(self, task: Task, held: HeldOut) -> Estimate:
-        return self.interval(task, held)
+        return self.interval(task, held, None)
 
     def interval(self, task: Task, held: HeldOut, null: Floats | None = None) -> Estimate:
         """Clopper and Pearson's, for the number of lines in two equal classes that would be as precise."""

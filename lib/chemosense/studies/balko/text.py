@@ -184,7 +184,7 @@ def cross_validation(a: Analysis) -> Section:
     scheme = "each line in turn" if len(task.splits) == len(task.lines) else "a fold of whole lines at a time"
     text = (
         f"Holding out {scheme}, the whole signature predicts response to {task.drug} with a balanced accuracy"
-        f" of {found.estimates[0]:.0%}. The {len(task.splits)} folds kept {span(held.n_genes)} genes."
+        f" of {a.estimates[0]:.0%}. The {len(task.splits)} folds kept {span(held.n_genes)} genes."
     )
     if uncut := a.folds_without_sam(held):
         text += f" In {uncut} of them too few genes passed SAM, and the fold went on without that cut."
@@ -194,7 +194,7 @@ def cross_validation(a: Analysis) -> Section:
         text += f" In {empty} of them no gene was left, so the fold called its training majority."
     shown = {
         "drug": [task.drug for task in a.tasks],
-        "balanced accuracy": [f"{x:.0%}" for x in found.estimates],
+        "balanced accuracy": [f"{x:.0%}" for x in a.estimates],
     }
     return Section(text, shown=pd.DataFrame(shown) if len(a.tasks) > 1 else None)
 
@@ -525,7 +525,7 @@ def _in_brief(a: Analysis) -> str:
         " better than EGFR mutation does, and picks out tumours in which EGFR is active.",
         f"We retrained its method on {len(a.tasks[0].y)} lung lines from the GDSC screen, a substitute for its"
         f" own. For {a.tasks[0].drug} it calls held-out lines with a balanced accuracy of"
-        f" {a.assessment.estimates[0]:.0%}. In five folds it {checks}.",
+        f" {a.estimates[0]:.0%}. In five folds it {checks}.",
     ]
     with suppress(MissingDownload):
         parts += [_published(a)] if a.of_the_paper else []

@@ -11,8 +11,8 @@ from scipy.cluster.hierarchy import linkage
 from scipy.stats import false_discovery_control, mannwhitneyu
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment.assessment import MOST_FEATURED, Row, comparison, score_by_genes
-from chemosense.assessment.controls import Controls
+from chemosense.assessment.assessment import Row, comparison, score_by_genes
+from chemosense.assessment.controls import MOST_FEATURED, Controls
 from chemosense.assessment.held_out import HeldOut
 from chemosense.assessment.shuffles import Test
 from chemosense.assessment.task import Task
@@ -24,7 +24,7 @@ from chemosense.errors import did_you_mean
 from chemosense.estimate import Estimate
 from chemosense.evaluation.controls import majority_or_mean
 from chemosense.evaluation.enrichment import enrichment
-from chemosense.evaluation.folds import jackknife_or_ten_fold
+from chemosense.evaluation.folds import MOST_LEFT_OUT_SINGLY, leave_one_out, repeated_k_fold
 from chemosense.evaluation.intervals import bootstrap, proportion, weighted_bootstrap
 from chemosense.evaluation.metrics import auc, best_position, correlation
 from chemosense.evaluation.nulls import chance_level
@@ -141,7 +141,9 @@ class Analysis(BaseAnalysis[Parameters, Task]):
 
     def task(self, drug: str) -> Task:
         task, rng = self.measured(drug), stream(self.p.seed, "folds", drug)
-        return replace(task, splits=jackknife_or_ten_fold(len(task.y), rng, groups=task.groups))
+        if len(task.lines) <= MOST_LEFT_OUT_SINGLY:
+            return replace(task, splits=leave_one_out(len(task.y), task.groups))
+        return replace(task, splits=repeated_k_fold(task.y, 10, rng, task.groups))
 
     def _regression(self, step: int) -> Regression:
         p, n_genes = self.p, self.X.shape[1]
@@ -159,8 +161,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def protocol(self) -> Regression:
         return self._regression(1 if self.p.exhaustive else 10)
 
-    def pinned_controls(self, **common: Any) -> Controls:
-        return protocol.JackknifeControls(**common, n_random=self.p.n_random, n_searched=MOST_FEATURED)
+    def pinned_controls(self) -> Controls:
+        return protocol.JackknifeControls(**vars(self.controls) | {"n_searched": MOST_FEATURED})
 
     @property
     def n_listed(self) -> int:
@@ -215,8 +217,10 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         for k, (task, _) in enumerate(self.fits):
             inner = partial(protocol.inner_folds, self.p.seed, task.drug)
             nested = replace(self.protocol, n_genes=None, inner=inner).fit(task)
-            rows.append((task.drug, "nested", "reading", found.interval(k, nested)))
-            rows.append((task.drug, "hindsight", "leak", found.interval(k, self.paths[k].with_hindsight())))
+            rows.append((task.drug, "nested", "reading", found.interval(task, nested)))
+            rows.append(
+                (task.drug, "hindsight", "leak", found.interval(task, self.paths[k].with_hindsight()))
+            )
         table = pd.concat([found.baselines, comparison(rows)]).drop_duplicates(["facet", "id"], keep="last")
         return table.reset_index(drop=True)
 
@@ -334,7 +338,9 @@ class Analysis(BaseAnalysis[Parameters, Task]):
                 )
                 test = Test.of(held.score, null[:, 0])
             found.append(
-                Specific(general, correlation(general, task.y), held, self.assessment.interval(k, held), test)
+                Specific(
+                    general, correlation(general, task.y), held, self.assessment.interval(task, held), test
+                )
             )
         return found
 

@@ -76,7 +76,7 @@ def single_markers(a: Analysis) -> Iterator[Result]:
     for symbol, (rival, _, direct) in a.single_markers.items():
         word = ENZYMES.get(symbol, f"gene_{symbol}")
         yield from _answers(
-            a, 0, **{f"{word}_direction": direct, f"{word}_r": a.assessment.interval(0, rival.held)}
+            a, 0, **{f"{word}_direction": direct, f"{word}_r": a.assessment.interval(a.tasks[0], rival.held)}
         )
         yield from _against(a, 0, word, rival)
 

@@ -29,7 +29,6 @@ class Parameters(CommonParameters):
     n_components: int = Field(10, ge=1, description="principal components in the regression")
     standardise: bool = Field(True, description="scale the chosen genes to unit variance")
     n_expressed: int | None = Field(None, ge=1, description="genes kept by their lowest expression")
-    n_random: int = Field(99, ge=1, description="draws of random genes")
     alpha: float = Field(0.05, gt=0, lt=1, description="the P below which a gene counts as correlated")
     marker_genes: str | tuple[str, ...] | None = Field(None, description="genes to try as single markers")
     lines: Literal["colorectal", "paper"] = Field("colorectal", description="which of GDSC's lines")

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from chemosense.assessment.assessment import MOST_FEATURED
+from chemosense.assessment.controls import MOST_FEATURED
 from chemosense.assessment.shuffles import ALPHA, Test
 from chemosense.data.colon import RELATED_GROUPS, paper_lines
 from chemosense.evaluation.folds import MOST_LEFT_OUT_SINGLY
@@ -103,8 +103,8 @@ def _your_lines(a: Analysis) -> Section:
         _filter(a),
         *note_if(fewer, f"Components are limited to a third of the lines: {listed(fewer, 3)}."),
         *note_if(
-            any(len(task.splits) < len(task.lines) for task in a.tasks),
-            f"With more than {MOST_LEFT_OUT_SINGLY} lines, ten folds replace the jackknife.",
+            any(len(task.lines) > MOST_LEFT_OUT_SINGLY for task in a.tasks),
+            f"With more than {MOST_LEFT_OUT_SINGLY} lines, rounds of ten folds replace the jackknife.",
         ),
         *note_if(
             a.tasks[0].classes,

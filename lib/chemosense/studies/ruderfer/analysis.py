@@ -20,7 +20,7 @@ from chemosense.data.yeast import PERLSTEIN_TABLE
 from chemosense.errors import MissingDownload
 from chemosense.estimate import Estimate
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS
-from chemosense.evaluation.folds import first_rows, k_fold, leave_one_out
+from chemosense.evaluation.folds import N_ROUNDS, first_rows, leave_one_out, repeated_k_fold
 from chemosense.evaluation.intervals import difference_of_correlations
 from chemosense.evaluation.linkage import lod_interval, single_marker
 from chemosense.evaluation.metrics import accuracy, best_position
@@ -132,9 +132,8 @@ class Analysis(BaseAnalysis[Parameters, Response]):
                 classes.dropna().iloc[rng.permutation(classes.count())].groupby(classes).head(p.most_in_class)
             )
         task = self.classed(drug, classes, FEWEST_IN_A_CLASS if self.is_own else p.fewest_in_class)
-        splits = k_fold(
-            len(task.y), p.n_folds, stream(p.seed, "folds", drug), strata=task.y, groups=task.line
-        )
+        rng, rounds = stream(p.seed, "folds", drug), N_ROUNDS if self.is_own else 1
+        splits = repeated_k_fold(task.y, p.n_folds, rng, task.line, rounds)
         compound = _TIME_AND_DOSE.sub("", drug) if self.panel.name in PAPER_STRAINS else drug
         tested = first_rows(self.line)[means.index]
         return Response(
@@ -151,12 +150,10 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     def protocol(self) -> TunedSVM:
         return TunedSVM.of(self.p)
 
-    def pinned_controls(self, **common: Any) -> Controls:
+    def pinned_controls(self) -> Controls:
         # Seven draws of random features are enough for their mean.
-        n_random = (
-            self.p.n_random_draws if self.p.exhaustive or self.is_own else min(self.p.n_random_draws, 7)
-        )
-        return protocol.PathControls(**common, n_random=n_random, together=True, kind=self.kinds[0])
+        ours = {"n_random": self.p.n_random or (19 if self.p.exhaustive else 7), "together": True}
+        return protocol.PathControls(**vars(self.controls) | ours, kind=self.kinds[0])
 
     @cached_property
     def by_kind(self) -> dict[str, Assessment]:
@@ -175,16 +172,12 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     @property
     def reread(self) -> Sequence[Response]:
         """The responses that get the costly checks."""
-        return self.tasks if self.p.exhaustive else self.tasks[: self.p.n_checked or 3]
-
-    @cached_property
-    def checked(self) -> Assessment:
-        return self.assessment.subset(range(min(len(self.tasks), self.p.n_checked or 12)))
+        return self.tasks if self.p.exhaustive else self.tasks[: self.p.n_checked]
 
     def costly(self, kind: str) -> Assessment:
         """Those responses on one kind of feature, with the controls of a whole screen."""
-        controls = replace(self.pinned_controls(**self.common_controls), kind=kind)
-        return self.by_kind[kind].subset(range(len(self.reread)), controls=controls)
+        controls = replace(self.pinned_controls(), kind=kind)
+        return self.by_kind[kind].subset(range(len(self.reread)), controls)
 
     def right(self, kinds: Iterable[str]) -> list[dict[str, Floats]]:
         """For each response, which lines the larger class gets right, and the SVM at each choice of N."""
@@ -371,10 +364,10 @@ class Analysis(BaseAnalysis[Parameters, Response]):
             found = self.costly(kind)
             for k, task in enumerate(self.reread):
                 draws = found.random_genes[k] or [found.held_out[k]]
-                right[k][f"{kind} random"] = np.mean([task.right(draw.scores) for draw in draws], axis=0)
-                right[k][f"{kind} leak"] = task.right(found.leaks[k].scores)
+                right[k][f"{kind} random"] = np.mean([task.right(draw) for draw in draws], axis=0)
+                right[k][f"{kind} leak"] = task.right(found.leaks[k])
                 if "tissue" in self.labels:
-                    right[k]["tissue"] = task.right(found.label_alone(k, "tissue").scores)
+                    right[k]["tissue"] = task.right(found.label_alone(k, "tissue"))
         return Accuracies(self.reread, right, self.p.seed)
 
     @property
@@ -403,8 +396,8 @@ class Analysis(BaseAnalysis[Parameters, Response]):
         """The checked responses' calls on each single kind of feature, which is all that a rerun needs."""
         return Accuracies(self.reread, self.right(self.kinds)[: len(self.reread)], self.p.seed)
 
-    def headlines(self, found: Assessment) -> dict[str, Estimate]:
-        return {kind: self.svm_accuracies.mean(f"{kind} nested") for kind in self.kinds}
+    def headlines(self, other: Self) -> dict[str, Estimate]:
+        return {kind: other.svm_accuracies.mean(f"{kind} nested") for kind in self.kinds}
 
     @cached_property
     def learning_curve(self) -> dict[int, Accuracies]:

@@ -27,9 +27,7 @@ class Parameters(CommonParameters):
     scaling : each feature to 0–1 (`range`), to z-scores (`standard`), or `none`.
     C, gamma : the grid that each training fold tunes; the kernel is exp(−gamma/N × distance²).
     strong_lod : the peak LOD from which a response counts as linked.
-    n_checked : the shuffles, baselines and other readings use this many responses, from the first;
-        by default 3 on a built-in panel and 12 on own data.
-    n_random_draws : draws of random features; a built-in panel takes at most seven unless `exhaustive`.
+    n_checked : how many responses, from the first, get the paper's costly checks and other readings.
 
     Examples
     --------
@@ -62,5 +60,4 @@ class Parameters(CommonParameters):
     C: Numbers = (1, 10, 100)
     gamma: Numbers = (0.1, 1, 4)
     strong_lod: float = Field(4.0, gt=0)
-    n_checked: int | None = Field(None, ge=1)
-    n_random_draws: int = Field(19, ge=1)
+    n_checked: int = Field(3, ge=1)

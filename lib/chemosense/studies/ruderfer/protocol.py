@@ -50,9 +50,10 @@ class Response(Task):
     def with_profiles(self, order: Indices) -> Self:
         return replace(self, rows=order[self.rows], tested=order[self.tested])
 
-    def right(self, scores: Floats) -> Floats:
-        """The share of each line's calls that are right, from a margin for each sample."""
-        return self.by_line((scores > 0) == (self.y > 0))
+    def right(self, held: HeldOut) -> Floats:
+        """The share of each line's calls that are right."""
+        right = (held.calls > 0) == self.y[held.sample]
+        return self.by_line(np.bincount(held.sample, right) / held.times_tested)
 
     def lods(self, markers: Floats) -> Floats:
         """Each marker's LOD for the continuous response."""
@@ -122,21 +123,18 @@ class PathControls(Controls):
     def label_splits(self, task: Task) -> Sequence[Split]:
         return task.splits
 
-    def label_score(self, task: Task, held: HeldOut) -> Estimate:
-        return Estimate(held.score)
-
 
 def along_the_path(task: Response, held: HeldOut, kind: str) -> dict[str, Floats]:
     """Which lines are right at each N, at the N that is `best` in hindsight, and at the `nested` N."""
     readings = {n: held.at(k) for k, n in enumerate(held.sizes)} | {"best": held.with_hindsight()}
-    return {f"{kind} {name}": task.right(at.scores) for name, at in (readings | {"nested": held}).items()}
+    return {f"{kind} {name}": task.right(at) for name, at in (readings | {"nested": held}).items()}
 
 
 def without_features(task: Response) -> dict[str, Floats]:
     """Which lines the larger class gets right, and the mode of each training fold."""
-    mode = HeldOut.of(task, majority_or_mean(task.y, task.splits, classifies=True), ACCURACY).scores
-    larger = np.full(len(task.y), task.by_line(task.y).mean() - 0.5)
-    return {"majority": task.right(larger), "mode": task.right(mode)}
+    mode, sensitive = majority_or_mean(task.y, task.splits, classifies=True), task.by_line(task.y)
+    larger = sensitive if sensitive.mean() > 0.5 else 1 - sensitive
+    return {"majority": larger, "mode": task.right(HeldOut.of(task, mode, ACCURACY))}
 
 
 def one_marker(shared: tuple[Sequence[Response], int], k: int) -> dict[str, Floats]:
@@ -145,7 +143,7 @@ def one_marker(shared: tuple[Sequence[Response], int], k: int) -> dict[str, Floa
     rng, markers = stream(seed, "single marker", task.drug), task.X[task.rows]
     singly = jackknife_or_ten_fold(len(task.y), rng, strata=task.y, groups=task.groups)
     return {
-        name: task.right(HeldOut.of(task, single_marker(markers, task.y, splits), ACCURACY).scores)
+        name: task.right(HeldOut.of(task, single_marker(markers, task.y, splits), ACCURACY))
         for name, splits in {"single marker": singly, "single marker in folds": task.splits}.items()
     }
 

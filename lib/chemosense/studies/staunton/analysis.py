@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment.assessment import Assessment, comparison
+from chemosense.assessment.assessment import comparison
 from chemosense.assessment.controls import Controls
 from chemosense.assessment.held_out import HeldOut
 from chemosense.assessment.shuffles import Test
@@ -155,7 +155,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         rule = "few_training" if pairs.size < p.fewest_training else "few_tested" * (n_tested < fewest_tested)
         wasteful = pairs.size < min(AMPLE_TRAINING, len(task.lines) / 6)
         if p.split == "random" or (p.split == "auto" and self.is_own and (rule or wasteful)):
-            splits, pairs = protocol.random_splits(task, p.seed), protocol.NO_PAIRS
+            splits, pairs = protocol.random_splits(task, p.seed, repeated=self.is_own), protocol.NO_PAIRS
         elif rule:
             raise p.refusal(rule)
         else:
@@ -193,10 +193,10 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
 
     # The screen
 
-    def pinned_controls(self, **common: Any) -> Controls:
+    def pinned_controls(self) -> Controls:
         # Twenty draws of random genes are enough for a mean over many compounds.
-        n_random = 99 if self.p.exhaustive or self.is_own else 20
-        return protocol.ScreenControls(**common, n_random=n_random, together=True)
+        n_random = self.p.n_random or (99 if self.p.exhaustive else 20)
+        return protocol.ScreenControls(**vars(self.controls) | {"n_random": n_random, "together": True})
 
     @cached_property
     def outcomes(self) -> Floats:
@@ -426,12 +426,9 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
     def reread(self) -> Sequence[Task]:
         return self.tasks
 
-    def headlines(self, found: Assessment) -> dict[str, Estimate]:
-        return {
-            "": self.resampler.significant_share(self.outcomes)
-            if self.leads_with_share
-            else self.mean_accuracy
-        }
+    def headlines(self, other: Self) -> dict[str, Estimate]:
+        headline = self.resampler.significant_share if self.leads_with_share else self.resampler.mean_accuracy
+        return {"": headline(other.outcomes)}
 
     # Single classifiers
 

@@ -16,7 +16,15 @@ from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
 from chemosense.claims.verdicts import FEWEST_COMPOUNDS
 from chemosense.estimate import Estimate
-from chemosense.evaluation.folds import MOST_LEFT_OUT_SINGLY, Split, deal, group_codes, k_fold, splits_of
+from chemosense.evaluation.folds import (
+    MOST_LEFT_OUT_SINGLY,
+    N_ROUNDS,
+    Split,
+    deal,
+    group_codes,
+    repeated_k_fold,
+    splits_of,
+)
 from chemosense.evaluation.intervals import proportion, weighted_bootstrap
 from chemosense.evaluation.metrics import accuracy, balanced_accuracy
 from chemosense.evaluation.paths import Evaluation, Metric, Screen, imputed
@@ -26,10 +34,8 @@ from chemosense.methods.variation import variable_genes
 from chemosense.studies.staunton.parameters import Parameters
 
 N_FOLDS = 3
-N_REPEATS = 5
-"""Odd, so that a line's calls have a majority."""
 MOST_LINES_REPEATED = 100
-"""With more classed lines than this, one round of folds is steady enough."""
+"""With more classed lines than this, one round of folds is steady enough for a mean over compounds."""
 FAMILY_CORRELATION = 0.7
 NO_PAIRS = np.empty((0, 2), dtype=np.intp)
 
@@ -71,14 +77,10 @@ def tissue_pairs(response: Floats, classes: Floats, tissue: Indices, tied_lines:
     return np.array(pairs, dtype=np.intp).reshape(-1, 2)
 
 
-def random_splits(task: Task, seed: int) -> list[Split]:
+def random_splits(task: Task, seed: int, *, repeated: bool = False) -> list[Split]:
     """Repeated stratified folds. Each repeat tests every classed line once."""
-    rng, repeats = (
-        stream(seed, "splits", task.drug),
-        N_REPEATS if len(task.lines) <= MOST_LINES_REPEATED else 1,
-    )
-    rounds = (k_fold(len(task.y), N_FOLDS, rng, strata=task.y, groups=task.groups) for _ in range(repeats))
-    return [split for splits in rounds for split in splits]
+    rounds = N_ROUNDS if repeated or len(task.lines) <= MOST_LINES_REPEATED else 1
+    return repeated_k_fold(task.y, N_FOLDS, stream(seed, "splits", task.drug), task.groups, rounds)
 
 
 def inner_folds(y: Floats, groups: Indices | None = None) -> Indices:
@@ -164,9 +166,6 @@ class ScreenControls(Controls):
 
     def label_splits(self, task: Task) -> Sequence[Split]:
         return random_splits(task, self.seed)
-
-    def label_score(self, task: Task, held: HeldOut) -> Estimate:
-        return Estimate(held.score)
 
 
 def outcomes_of(fits: Sequence[HeldOut], n_lines: int) -> Floats:
