@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from chemosense.assessment.estimators import assess
     from chemosense.data.tables.expression import read_expression
     from chemosense.evaluation.cross_validation import cross_val_path
     from chemosense.methods.dlda import DiagonalLDA
@@ -21,6 +22,7 @@ __all__ = [
     "RankedSVC",
     "ScreenedPCR",
     "WeightedVoting",
+    "assess",
     "cross_val_path",
     "read_expression",
     "sam",
@@ -34,6 +36,7 @@ _MODULES = {
     "RankedSVC": "methods.svm",
     "ScreenedPCR": "methods.pcr",
     "WeightedVoting": "methods.voting",
+    "assess": "assessment.estimators",
     "cross_val_path": "evaluation.cross_validation",
     "read_expression": "data.tables.expression",
     "sam": "methods.sam",

@@ -46,9 +46,8 @@ class Shuffler:
         """Whether any two lines with different responses may swap their profiles."""
         if self.within is None:
             return True
-        first = np.unique(task.line, return_index=True)[1]
-        responses = pd.Series(task.y).groupby(task.line).agg(tuple)
-        return bool(responses.groupby(self.within[task.rows[first]]).nunique().max() > 1)
+        distinct = pd.DataFrame({"line": task.line, "y": task.y}).groupby(self.within[task.rows]).nunique()
+        return bool((distinct > 1).all(axis=1).any())
 
     def order(self, rows: Indices, k: int) -> Indices:
         """The k-th shuffle of these rows: for each row of the profiles, the one that takes its place."""

@@ -4,6 +4,7 @@ from textwrap import fill
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from chemosense.arrays import Floats
@@ -99,14 +100,7 @@ def comparison(
         squeeze=False,
     )
     for axes, (name, rows) in zip(grid.flat, facets, strict=True):
-        for role, part in rows.groupby("role", sort=False):
-            colour, marker, legend = _ROLES[str(role)]
-            place = [labels.index(label) for label in part["label"]]
-            axes.hlines(place, part["low"], part["high"], color=colour, linewidth=1.4)
-            face = "white" if role == "reading" else colour
-            axes.scatter(
-                part["value"], place, 34, face, marker=marker, edgecolors=colour, label=legend, zorder=3
-            )
+        _dots(axes, rows, labels)
         if chance is not None:
             axes.axvline(chance, color=CHANCE, linewidth=1, label="chance", zorder=0)
         mark_published(axes, published)
@@ -114,6 +108,42 @@ def comparison(
         axes.grid(axis="y")
     grid[0, 0].set_yticks(range(len(labels)), [brief(label, 56) for label in labels])
     legend_below(picture, 5)
+    return picture
+
+
+def _dots(axes: Axes, rows: pd.DataFrame, labels: list[str]) -> None:
+    for role, part in rows.groupby("role", sort=False):
+        colour, marker, legend = _ROLES[str(role)]
+        place, face = (
+            [labels.index(label) for label in part["label"]],
+            "white" if role == "reading" else colour,
+        )
+        axes.hlines(place, part["low"], part["high"], color=colour, linewidth=1.4)
+        axes.scatter(part["value"], place, 34, face, marker=marker, edgecolors=colour, label=legend, zorder=3)
+
+
+@figure
+def against_chance(table: pd.DataFrame, null: Floats, p: float) -> Picture:
+    """One score among its shuffles, if there are any, and on the same axis its rows of a `comparison`."""
+    labels, measure, score = table["label"].tolist(), table["measure"].iloc[0], table["value"].iloc[0]
+    picture, (top, bottom) = canvas(
+        "The held-out score beside chance and its baselines",
+        f"Dot plot of {measure}: " + "; ".join(f"{row.label} {row.value:.2f}" for row in table.itertuples()),
+        height=(2.9 if len(null) else 1.4) + 0.27 * len(labels),
+        nrows=2,
+        sharex=True,
+        height_ratios=[1.3 if len(null) else 0.01, 0.27 * len(labels)],
+    )
+    if len(null):
+        top.hist(null, _bins(null), color=CHANCE, label="shuffled")
+        top.axvline(score, color=OURS, linewidth=2.2)
+        top.set(ylabel="shuffles", title=f"p = {p:.2g}")
+        top.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    top.set_visible(len(null) > 0)
+    _dots(bottom, table, labels)
+    bottom.set(xlabel=measure, ylim=(len(labels) - 0.4, -0.6), yticks=range(len(labels)), yticklabels=labels)
+    bottom.grid(axis="y")
+    legend_below(picture)
     return picture
 
 

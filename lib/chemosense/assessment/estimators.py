@@ -1,0 +1,153 @@
+"""`assess`: any scikit-learn estimator, through the same checks as the papers' methods."""
+
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from chemosense import markup
+from chemosense.assessment import summary
+from chemosense.assessment.assessment import Assessment
+from chemosense.assessment.controls import Controls
+from chemosense.assessment.protocol import Protocol
+from chemosense.assessment.task import Task
+from chemosense.errors import InputError
+from chemosense.evaluation.copies import with_copies
+from chemosense.evaluation.cross_validation import aligned, checked_inputs, checked_splits
+from chemosense.evaluation.folds import first_rows, repeated_k_fold
+from chemosense.evaluation.parallel import Workers
+from chemosense.evaluation.seeds import stream
+from chemosense.figures.checks import against_chance
+from chemosense.figures.style import Picture
+from chemosense.methods.adapter import Adapter, as_path_method
+
+N_FOLDS = 5
+FEWEST_GROUPS = 5
+
+
+def assess(
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    groups: ArrayLike | None = None,
+    tissue: ArrayLike | None = None,
+    batch: ArrayLike | None = None,
+    cv: Any = None,
+    n_permutations: int = 99,
+    random_state: int = 0,
+    n_jobs: int = 1,
+) -> "EstimatorAssessment":
+    """Whether an estimator predicts y better than chance, random genes, tissue and batch.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn regressor, classifier or Pipeline. It is cloned, and fitted in each fold.
+    X : samples × genes, a DataFrame or an array.
+    y : a response, or two classes. Like the three labels, a Series is joined to a DataFrame by name.
+    groups : replicates, which are held out and shuffled together and count once. Near-copies join them.
+    tissue, batch : each is a baseline. Every shuffle stays within batch, and a second test within tissue.
+    cv : as in scikit-learn; by default five rounds of five stratified folds.
+    n_permutations : shuffles of the profiles, each of which repeats the whole cross-validation.
+
+    Examples
+    --------
+    >>> from chemosense import GeneRidge
+    >>> X = np.random.default_rng(0).normal(size=(40, 5))
+    >>> assess(GeneRidge(), X, X[:, 0] + X[:, 1], n_permutations=19).p
+    0.05
+    """
+    for name, value in {"n_permutations": n_permutations, "random_state": random_state}.items():
+        if not isinstance(value, Integral) or value < 0:
+            raise InputError(f"{name} must be a whole number, zero or more, not {value!r}.")
+    values, target, classes, names, features = checked_inputs(estimator, X, y)
+    samples = pd.RangeIndex(len(values)) if names is None else names
+    given = {"groups": groups, "tissue": tissue, "batch": batch}
+    known = {name: aligned(labels, names, len(values), name) for name, labels in given.items()}
+    groups = known.pop("groups")
+    if groups is not None and pd.isna(groups).any():
+        raise InputError("groups has missing values. Give a sample without replicates a group of its own.")
+    line, copies = with_copies(values, groups)
+    counts = [len(set(line[target == label])) for label in (0, 1)] if classes is not None else []
+    if line.max() + 1 < FEWEST_GROUPS or 1 in counts:
+        raise InputError(f"An assessment needs {FEWEST_GROUPS} independent samples, with two in each class.")
+
+    if cv is None:
+        splits = repeated_k_fold(target, N_FOLDS, stream(random_state, "folds"), line)
+    else:
+        splits = checked_splits(cv, target, groups, classifies=classes is not None, repeats=True)
+        splits = [(train[~np.isin(line[train], line[test])], test) for train, test in splits]
+    method = as_path_method(clone(estimator), classes is not None, features, classes)
+    size = values.shape[1]
+    if not isinstance(method, Adapter):
+        method.check_parameters()
+        size = min(method.n_features or size, size)
+    genes = pd.RangeIndex(values.shape[1]) if features is None else features
+    labels = {name: pd.Series(each, name=name) for name, each in known.items() if each is not None}
+    found = EstimatorAssessment(
+        protocol=Protocol(method=method, sizes=np.array([size]), n_genes=size),
+        tasks=[
+            Task("Response", values.copy(), np.arange(len(values)), target, line, splits, classes is not None)
+        ],
+        lines=pd.Series(np.asarray(samples if groups is None else groups)[first_rows(line)[line]], samples),
+        genes=genes.to_series(),
+        labels={name: each for name, each in labels.items() if each.nunique() > 1},
+        controls=Controls(seed=random_state, n_permutations=n_permutations, workers=Workers(n_jobs)),
+        copies=[(samples[a], samples[b]) for a, b in copies],
+        class_names=() if classes is None else classes,
+    )
+    _ = found.held_out  # An estimator that cannot be fitted fails here, and not at some later attribute.
+    return found
+
+
+class EstimatorAssessment(Assessment):
+    """What `assess` found. The shuffles and baselines are run when they are first needed."""
+
+    @property
+    def score(self) -> float:
+        """Pearson's r of the held-out predictions, or for two classes their balanced accuracy."""
+        return self.held_out[0].score
+
+    @property
+    def low(self) -> float:
+        """The lower end of its 95% interval."""
+        return self.estimates[0].low
+
+    @property
+    def high(self) -> float:
+        """The upper end."""
+        return self.estimates[0].high
+
+    @property
+    def p(self) -> float:
+        """The permutation p-value; NaN if nothing was, or could be, shuffled."""
+        return test.p if (test := self.against_chance[0].get("chance")) else np.nan
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Each sample's held-out prediction: the mean over the rounds, or the class of their majority."""
+        return super().predictions.drop(columns="drug")
+
+    @cached_property
+    def baselines(self) -> pd.DataFrame:
+        """The score beside that of random genes, each label alone, no information, and a leak."""
+        return summary.labelled(super().baselines, self)[["label", "role", "value", "low", "high", "measure"]]
+
+    def summary(self) -> str:
+        """The answer, in a few sentences."""
+        return summary.summary(self)
+
+    def plot(self) -> Picture | None:
+        """One figure of the shuffles and the baselines; `savefig` writes it as PDF, SVG or PNG."""
+        test = self.against_chance[0].get("chance")
+        return against_chance(self.baselines, test.null if test else np.empty(0), self.p)
+
+    def __repr__(self) -> str:
+        return f"<Assessment: held-out {self.measure.name} {self.score:.3f}>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        rows = self.baselines.drop(columns="measure").round(2).astype(str).fillna("").to_dict("records")
+        return markup.bundle(markup.paragraphs(self.summary()) + markup.table(rows), self.summary())
