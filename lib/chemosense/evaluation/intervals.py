@@ -1,6 +1,7 @@
 """95% intervals. Resampling is of held-out predictions, so those intervals are conditional on the fits."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -118,3 +119,17 @@ def difference_of_correlations(a: Estimate, b: Estimate, between: float) -> Esti
     x, y = np.array([r - a.low, a.high - r]), np.array([b.high - s, s - b.low])
     below, above = np.sqrt(np.maximum(x**2 + y**2 - 2 * dependence * x * y, 0)).tolist()
     return Estimate(r - s, r - s - below, r - s + above)
+
+
+def paired_gain(first: Any, second: Any) -> Estimate:
+    """The share of lines that one rule calls rightly less another's, with Agresti and Min's interval.
+
+    >>> f"{paired_gain(np.array([True, True, True, False]), np.array([True, False, False, False])):.2f}"
+    '0.50 (95% interval −0.17 to 0.83)'
+    """
+    won, lost, total = np.sum(first & ~second) + 0.5, np.sum(second & ~first) + 0.5, len(first) + 2
+    centre = (won - lost) / total
+    margin = stats.norm.ppf(0.975) * np.sqrt(won + lost - (won - lost) ** 2 / total) / total
+    return Estimate(
+        float(np.mean(first) - np.mean(second)), max(centre - margin, -1), min(centre + margin, 1)
+    )

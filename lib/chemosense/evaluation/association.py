@@ -1,0 +1,77 @@
+"""Correlations, their tests, and lists of correlated genes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+from scipy.cluster.hierarchy import linkage
+
+from chemosense.arrays import Floats, Mask
+from chemosense.estimate import Estimate
+from chemosense.evaluation.intervals import bootstrap, fisher
+from chemosense.evaluation.metrics import correlation, spearman
+from chemosense.methods.correlation import pearson
+
+
+def textbook_p(r: ArrayLike, n: ArrayLike) -> Any:
+    """The two-sided P of a correlation between n independent pairs.
+
+    >>> round(float(textbook_p(0.361, 30)), 3)
+    0.05
+    """
+    half = np.asarray(n) / 2 - 1
+    return 2 * stats.beta.cdf((1 - np.abs(r)) / 2, half, half)
+
+
+def correlate(a: Floats, b: Floats, rng: np.random.Generator) -> tuple[bool, Estimate]:
+    """Whether both pass the Shapiro-Wilk test of normality; and then Pearson's r, or else Spearman's."""
+    # Shapiro-Wilk's P is tabulated up to 5,000 values.
+    normal = all(np.ptp(values) > 0 and stats.shapiro(values[:5000]).pvalue >= 0.05 for values in (a, b))
+    return normal, bootstrap(correlation if normal else spearman, a, b, rng=rng)
+
+
+def line_of_equality(observed: Floats, predicted: Floats) -> tuple[float, float, float]:
+    """The intercept and slope of observed on predicted, and the F test's P for their being 0 and 1."""
+    from statsmodels.regression.linear_model import OLS
+
+    if not 0 < abs(correlation(observed, predicted)) < 1 - 1e-9:
+        return np.nan, np.nan, np.nan
+    line = OLS(observed, np.column_stack([np.ones(len(observed)), predicted])).fit()
+    return float(line.params[0]), float(line.params[1]), float(line.f_test((np.eye(2), [0, 1])).pvalue)
+
+
+def signs(X: Floats, y: Floats, alpha: float) -> Floats:
+    """For each gene, the sign of its correlation with y if P < alpha, and otherwise zero."""
+    r, half = pearson(X, y), len(y) / 2 - 1
+    return np.sign(r) * (np.abs(r) > 1 - 2 * stats.beta.ppf(alpha / 2, half, half))
+
+
+def over_subsets(part: Mask, whole: Mask, size: int, n_lines: int, expected: float = 1.0) -> Estimate:
+    """One count of genes over another, as a multiple of `expected`: its mean over subsets of `size` lines.
+
+    The interval is the delete-d jackknife's. Subsets overlap, so their spread understates the uncertainty,
+    by the factor that is restored here. A bootstrap would not do: repeated lines lengthen every list.
+    """
+    total = whole.sum(axis=1)
+    shares = part.sum(axis=1)[total > 0] / total[total > 0]
+    if not len(shares) or not expected:
+        return Estimate(np.nan)
+    mean, margin = shares.mean(), stats.norm.ppf(0.975) * shares.std() * np.sqrt(size / (n_lines - size))
+    return Estimate(*(np.clip([mean, mean - margin, mean + margin], 0, 1) / expected).tolist())
+
+
+def rank_correlation(score: pd.Series, outcome: pd.Series) -> Estimate:
+    """Spearman's rho over the samples that have both, with Fisher's interval at Fieller's variance."""
+    pairs = pd.concat([outcome, score], axis=1, join="inner").dropna().to_numpy(float)
+    return fisher(float(spearman(pairs[:, 0], pairs[:, 1])), int((len(pairs) - 3) / 1.06) + 3)
+
+
+def tree(X: Floats) -> pd.DataFrame:
+    """Average-linkage clustering of the rows, on one minus their correlation."""
+    centred = X - X.mean(axis=1, keepdims=True)
+    # A flat profile correlates with nothing.
+    unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+    distances = np.maximum(1 - unit @ unit.T, 0)[np.triu_indices(len(X), 1)]
+    return pd.DataFrame(linkage(distances, "average"), columns=["left", "right", "distance", "lines"])
