@@ -3,6 +3,9 @@
 from math import isnan, nan
 from typing import NamedTuple
 
+FEWEST_COMPOUNDS = 10
+"""A mean over fewer compounds is an anecdote: shown, not scored."""
+
 
 class Estimate(NamedTuple):
     """A value with its 95% interval, if it has one.

@@ -3,14 +3,17 @@
 import pytest
 
 from chemosense.claims.published import Claim
+from chemosense.claims.record import Entry
 from chemosense.claims.results import Result
 from chemosense.claims.verdicts import verdict
 from chemosense.estimate import Estimate
 
 
-def judge(kind, ours, evidence="substitute", null=None, compounds=None, **claim):
+def judge(kind, ours, evidence="substitute", null=None, compounds=None, readings=(), human=False, **claim):
     ours = Estimate(*ours) if isinstance(ours, tuple) else ours
-    return verdict(Claim("x", "", "", kind, **claim), Result("x", ours, evidence, null, compounds))
+    others = tuple(Estimate(*reading) for reading in readings)
+    result = Result("x", ours, evidence, null, compounds, readings=others, other_species=human)
+    return verdict(Claim("x", "", "", kind, **claim), result)
 
 
 def test_lost_inputs_come_before_absent_downloads():
@@ -84,3 +87,86 @@ def test_an_estimate_must_be_told_from_chance():
 def test_only_the_papers_own_inputs_can_reproduce_an_estimate():
     assert judge("estimate", (0.752, 0.7, 0.8), "partial", printed="0.75") == "reproduced"
     assert judge("estimate", (0.758, 0.7, 0.8), "partial", printed="0.75") == "consistent"
+
+
+def test_a_printed_bound_holds_for_anything_within_it():
+    bound = {"printed": "0.0013", "side": "<0.0013"}
+    found = [judge("fact", p, "arithmetic", **bound) for p in (0.0001, 0.00132, 0.00139)]
+    assert found == ["reproduced", "reproduced", "differs"]
+
+
+def test_the_papers_sampling_error_counts_too():
+    ours, claim = (0.6, 0.55, 0.65), {"printed": "0.80", "statistic": "share"}
+    assert judge("estimate", ours, printed="0.80") == "differs"
+    assert judge("estimate", ours, **claim, n="20") == "consistent"
+    assert judge("estimate", ours, **claim, n="200") == "differs"
+    # Intervals that overlap can still differ.
+    assert judge("estimate", (0.67, 0.58, 0.75), **claim, n="200") == "differs"
+
+
+def test_a_value_that_the_paper_could_not_tell_from_chance_is_inconclusive_unless_it_differs():
+    claim = {"printed": "4/4", "statistic": "share", "n": "4"}
+    ours, level = (0.8, 0.7, 0.9), Estimate(0.3)
+    assert judge("estimate", ours, null=level, **claim) == "consistent"
+    assert judge("estimate", ours, null=Estimate(0.5), **claim) == "inconclusive"
+    assert judge("estimate", ours, null=level, chance="14/19", **claim) == "inconclusive"
+    assert judge("estimate", (0.1, 0.05, 0.15), chance="14/19", **claim) == "differs"
+
+
+def test_a_null_finding_from_few_lines_is_hard_to_contradict():
+    assert judge("null", (0.35, 0.1, 0.55), statistic="r", n="30") == "inconclusive"
+    assert judge("null", (0.35, 0.1, 0.55), statistic="r", n="300") == "differs"
+
+
+@pytest.mark.parametrize(
+    ("ours", "statistic", "expected"),
+    [
+        ((-0.6, -0.8, -0.35), "r", "differs"),
+        ((-0.6, -0.8, -0.35), "marker r", "consistent"),
+        ((-0.1, -0.5, 0.35), "marker r", "inconclusive"),
+        ((0.8, 0.7, 0.9), "marker r", "differs"),
+    ],
+)
+def test_a_markers_r_below_zero_is_no_prediction(ours, statistic, expected):
+    assert judge("null", ours, printed="0.21", statistic=statistic, n="30") == expected
+
+
+def test_so_is_the_papers():
+    claim = {"printed": "-0.6", "n": "30"}
+    assert judge("estimate", (0.0, -0.1, 0.1), statistic="r", **claim) == "differs"
+    assert judge("estimate", (0.0, -0.1, 0.1), statistic="marker r", **claim) == "consistent"
+
+
+def test_another_species_tests_a_direction_but_no_magnitude():
+    ours = (0.57, 0.54, 0.6)
+    assert judge("estimate", ours, human=True, printed="0.717") == "described"
+    assert judge("direction", ours, human=True, printed="0.70", side=">0.7") == "described"
+    assert judge("direction", ours, human=True, side=">0.5") == "consistent"
+    assert judge("fact", 226, "arithmetic", human=True, printed="225") == "differs"
+
+
+AGREES, UNCLEAR, APART = (0.5, 0.3, 0.7), (0.2, -0.1, 0.5), (0.0, -0.2, 0.2)
+
+
+@pytest.mark.parametrize(
+    ("ours", "readings", "headline", "expected"),
+    [
+        (AGREES, [UNCLEAR, APART], "1", "depends on choices"),
+        (APART, [AGREES], "1", "depends on choices"),
+        (UNCLEAR, [AGREES, APART], "1", "depends on choices"),
+        (AGREES, [UNCLEAR], "1", "consistent"),
+        (APART, [UNCLEAR], "1", "differs"),
+        (AGREES, [APART], "", "consistent"),
+    ],
+)
+def test_a_headline_depends_on_choices_if_its_readings_go_both_ways(ours, readings, headline, expected):
+    assert (
+        judge("estimate", ours, readings=readings, printed="0.47", chance="0", headline=headline) == expected
+    )
+
+
+def test_the_recorded_range_takes_in_our_own_value():
+    readings = (Estimate(*UNCLEAR), Estimate(float("nan")), Estimate(*APART))
+    entry = Entry.of("section", Result("x", Estimate(*AGREES), readings=readings), None)
+    assert (entry.lowest, entry.highest) == (0.0, 0.5)
+    assert Entry.of("section", Result("x", 0.5), None) == Entry(section="section", ours=0.5)

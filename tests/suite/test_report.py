@@ -57,4 +57,6 @@ def test_the_report_is_whole_self_contained_and_fits(results, width, tmp_path):
     for link in found["links"]:
         assert link in found["anchors"] or (results / unquote(link)).is_file(), link
     claims = pd.read_csv(results / "claims.csv")
-    assert found["rows"] == sum((results / f"{run}.ipynb").exists() for run in claims["run"])
+    claims = claims[[(results / f"{run}.ipynb").exists() for run in claims["run"]]]
+    arithmetic = claims["evidence"] == "arithmetic"
+    assert found["rows"] == (~arithmetic).sum() + claims.loc[arithmetic, "claim"].nunique()

@@ -1,7 +1,6 @@
 """A notebook's ledger: it shows each section, keeps its numbers, and closes with the scorecard."""
 
 from collections.abc import Callable, Iterable, Mapping
-from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +9,10 @@ from IPython.display import display
 
 from chemosense import markup
 from chemosense.claims import scorecard
-from chemosense.claims.published import Claim, claims_of
+from chemosense.claims.published import claims_of
 from chemosense.claims.record import MIME_TYPE, Entry, Record
 from chemosense.claims.results import Result
-from chemosense.claims.verdicts import chance_of, verdict
+from chemosense.claims.verdicts import verdict
 from chemosense.data.panel import OWN
 from chemosense.errors import MissingDownload
 from chemosense.files import earlier_tables, write_tables
@@ -64,10 +63,12 @@ class Ledger:
         for claim in self._claims.values():
             if claim.id in answered:
                 name, result = answered[claim.id]
-                entries[claim.id] = _entry(name, result, claim)
+                entries[claim.id] = Entry.of(name, result, claim)
             elif claim.kind == "untestable" or claim.section in not_run:
                 entries[claim.id] = Entry(section=claim.section, verdict=verdict(claim, None))
-        entries |= {result.id: _entry(name, result, None) for name, result in results if not result.evidence}
+        entries |= {
+            result.id: Entry.of(name, result, None) for name, result in results if not result.evidence
+        }
         return self._blank.model_copy(update={"answer": answer, "not_run": not_run, "entries": entries})
 
     def close(self, answer: Section) -> None:
@@ -81,35 +82,10 @@ class Ledger:
             write_tables(self._out, tables)
             text += f"\n\nTables written: {', '.join(f'{self._out.name}/{file}' for file in tables)}."
         bundle: dict[str, Any] = (
-            _scorecard(record) if self._claims else markup.bundle(markup.paragraphs(text), text)
+            scorecard.bundle(record) if self._claims else markup.bundle(markup.paragraphs(text), text)
         )
         display(bundle | {MIME_TYPE: record.model_dump(exclude_defaults=True)}, raw=True)
 
     def _top(self, answer: str) -> dict[str, str]:
         html = f"<blockquote>{markup.paragraphs(answer)}</blockquote>{markup.paragraphs(self._opening)}"
         return markup.bundle(html, f"{answer}\n\n{self._opening}")
-
-
-def _entry(section: str, result: Result, claim: Claim | None) -> Entry:
-    chance = chance_of(claim, result).value
-    ours, low, high, level = (float(x) if isfinite(x) else None for x in (*result.estimate, chance))
-    return Entry(
-        section=section,
-        ours=ours,
-        low=low,
-        high=high,
-        chance=level,
-        evidence=result.evidence,
-        verdict=verdict(claim, result) if claim else None,
-        tolerance=float(result.tolerance),
-        log=result.log,
-    )
-
-
-def _scorecard(record: Record) -> dict[str, str]:
-    every = scorecard.rows(record)
-    text = f"Of {len(every)} claims: {scorecard.summary(record)}."
-    if any(entry.verdict == "differs" and entry.evidence == "substitute" for _, entry in record.judged()):
-        text += " A value that differs on substitute data does not show that the paper was wrong."
-    html = markup.paragraphs(text) + markup.table(scorecard.rows(record, headlines_only=True))
-    return markup.bundle(html + markup.folded(f"All {len(every)} claims", markup.table(every)), text)

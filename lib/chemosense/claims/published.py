@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from math import floor, nan
+from math import atanh, floor, nan, sqrt, tanh
+from statistics import NormalDist
 from typing import Literal, get_args
 
+from chemosense.estimate import Estimate
 from chemosense.locations import DATA
 
 Kind = Literal["untestable", "fact", "described", "direction", "null", "estimate"]
+Statistic = Literal["", "share", "r", "marker r"]
 
 CLAIMS = DATA / "claims"
 
@@ -26,11 +29,13 @@ class Claim:
     statement : what is claimed, in our words.
     kind : which rule gives the verdict.
     printed : the value to the paper's precision (`0.38`, `5/6`, `1e-24`); empty if it prints none.
-    chance : the value that chance gives, if that is known without shuffling.
-    side : for a direction, where our statistic should lie, such as `>0` or `<0.05`.
+    chance : the value that chance gives on the paper's data, if that is known without shuffling.
+    side : for a direction, where our statistic should lie, such as `>0`; for another kind, a printed bound.
     section : the study's function that computes it.
     missing : for an untestable claim, the input that is lost.
     headline : for the few claims that the paper rests on, their order of importance from 1.
+    statistic, n : what the value is, and how many of the paper's lines, tumours or genes it rests on.
+        Together they give the paper's own interval. A `marker r` is one marker's held-out correlation.
     """
 
     id: str
@@ -43,6 +48,8 @@ class Claim:
     section: str = ""
     missing: str = ""
     headline: str = ""
+    statistic: Statistic = ""
+    n: str = ""
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):
@@ -50,11 +57,38 @@ class Claim:
         needs = {"untestable": "missing", "direction": "side", "fact": "printed", "estimate": "printed"}
         if self.kind in needs and not getattr(self, needs[self.kind]):
             raise ValueError(f"{self.id} is of kind {self.kind}, so it needs a value for {needs[self.kind]}.")
+        if self.statistic not in get_args(Statistic) or bool(self.statistic) != self.n.isdecimal():
+            raise ValueError(f"{self.id} needs both n and a statistic (share, r or marker r), or neither.")
 
     @property
     def value(self) -> float:
         """The published value, or NaN."""
-        return float(Fraction(self.printed)) if self.printed else nan
+        return _number(self.printed)
+
+    @property
+    def chance_level(self) -> float:
+        """The value that chance gives on the paper's data, or NaN."""
+        return _number(self.chance)
+
+    @property
+    def estimate(self) -> Estimate:
+        """The published value with the 95% interval that the paper's n gives it, or with one of no width.
+
+        A finding of no effect that prints no value counts as zero.
+
+        >>> f"{Claim('x', '', '', 'estimate', '4/4', statistic='share', n='4').estimate:.2f}"
+        '1.00 (95% interval 0.40 to 1.00)'
+        """
+        value = 0.0 if self.kind == "null" and not self.printed else self.value
+        if not self.n:
+            return Estimate(value, value, value)
+        n = int(self.n)
+        if self.statistic == "share":
+            from statsmodels.stats.proportion import proportion_confint  # Slow to import, and seldom needed.
+
+            return Estimate(value, *map(float, proportion_confint(value * n, n, method="beta")))
+        z, margin = atanh(value), NormalDist().inv_cdf(0.975) / sqrt(n - 3)
+        return Estimate(value, tanh(z - margin), tanh(z + margin))
 
     def matches(self, ours: float, *, or_truncated: bool = False) -> bool:
         """Whether our value would have been printed as the paper's. A fraction counts as a whole percentage.
@@ -70,6 +104,10 @@ class Claim:
         rounded = abs(steps - target) <= 0.5 + 1e-9
         truncated = floor(abs(steps) + 1e-9) == abs(target) and steps * target >= 0
         return rounded or (or_truncated and truncated)
+
+
+def _number(text: str) -> float:
+    return float(Fraction(text)) if text else nan
 
 
 @cache

@@ -32,6 +32,8 @@ class Result:
     compounds : for a mean over compounds, how many went into it.
     tolerance : how far it may move before the regression check fails. The default keeps counts exact.
     log : hold the tolerance on the log10 scale, for tiny p-values.
+    readings : for a headline, the same statistic under each other fair reading of the paper's method.
+    other_species : whether the data are of another species than the paper's.
     """
 
     id: str
@@ -41,6 +43,8 @@ class Result:
     compounds: int | None = None
     tolerance: float = 1e-6
     log: bool = False
+    readings: tuple[Estimate, ...] = ()
+    other_species: bool = False
 
     @property
     def estimate(self) -> Estimate:

@@ -4,9 +4,10 @@ from collections import Counter
 from math import isnan
 from typing import get_args
 
+from chemosense import markup
 from chemosense.claims.published import Claim, claims_of
 from chemosense.claims.record import Entry, Record
-from chemosense.claims.verdicts import Verdict
+from chemosense.claims.verdicts import EDITION, Verdict
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
@@ -24,7 +25,9 @@ def number(value: float | None) -> str:
 
 
 def verdict_in_words(claim: Claim, entry: Entry) -> str:
-    """The verdict, saying whether a value that differs is higher or lower."""
+    """The verdict, with the side on which a value differs, or the range that the choices give."""
+    if entry.verdict == "depends on choices":
+        return f"{entry.verdict} ({number(entry.lowest)} to {number(entry.highest)})"
     if entry.verdict != "differs" or entry.ours is None or not claim.printed:
         return entry.verdict or ""
     return f"differs ({'higher' if entry.ours > claim.value else 'lower'})"
@@ -33,9 +36,12 @@ def verdict_in_words(claim: Claim, entry: Entry) -> str:
 def row(claim: Claim, entry: Entry) -> dict[str, str]:
     """One claim beside our number."""
     missing = f". Missing: {claim.missing}." if claim.kind == "untestable" else ""
+    printed = (claim.side or claim.printed).replace("e-", "e‑").replace("-", "−")
+    if claim.n and not printed.endswith(f"/{claim.n}"):
+        printed = f"{printed or 'no effect'} (n = {int(claim.n):,})"
     return {
         "claim": claim.statement + missing,
-        "published": (claim.printed or claim.side).replace("e-", "e‑").replace("-", "−"),
+        "published": printed,
         "ours": number(entry.ours),
         "95% interval": "" if entry.low is None else f"{number(entry.low)} to {number(entry.high)}",
         "evidence": entry.evidence or "",
@@ -43,21 +49,60 @@ def row(claim: Claim, entry: Entry) -> dict[str, str]:
     }
 
 
-def rows(record: Record, *, headlines_only: bool = False) -> list[dict[str, str]]:
-    """The claims of a record beside our numbers."""
-    claims = claims_of(record.paper)
-    judged = [(claims[name], entry) for name, entry in record.judged()]
+def _judged(record: Record, *, arithmetic: bool) -> list[tuple[Claim, Entry]]:
+    chosen = [(name, e) for name, e in record.judged() if (e.evidence == "arithmetic") == arithmetic]
+    return [(claims_of(record.paper)[name], entry) for name, entry in chosen]
+
+
+def rows(record: Record, *, headlines_only: bool = False, arithmetic: bool = False) -> list[dict[str, str]]:
+    """The claims that need data beside our numbers, or else those that only check the paper's arithmetic."""
+    judged = _judged(record, arithmetic=arithmetic)
     if headlines_only:
         judged = sorted((pair for pair in judged if pair[0].headline), key=lambda pair: pair[0].headline)
     return [row(claim, entry) for claim, entry in judged]
 
 
 def counts(record: Record) -> dict[Verdict, int]:
-    """How many claims got each verdict, best first."""
-    tally = Counter(entry.verdict for _, entry in record.judged())
+    """How many claims got each verdict, best first. Arithmetic is no evidence, and is left out."""
+    tally = Counter(entry.verdict for _, entry in _judged(record, arithmetic=False))
     return {verdict: tally[verdict] for verdict in VERDICTS if tally[verdict]}
 
 
 def summary(record: Record) -> str:
     """The counts of verdicts in a line."""
     return ", ".join(f"{count} {verdict}" for verdict, count in counts(record).items())
+
+
+def arithmetic_summary(record: Record) -> str:
+    """How the paper's own arithmetic fares, which is the same in all its runs; empty if none was checked."""
+    holds = [entry.verdict == "reproduced" for _, entry in _judged(record, arithmetic=True)]
+    return f"{sum(holds)} of {len(holds)} figures follow from others that it prints" if holds else ""
+
+
+def cautions(record: Record) -> list[str]:
+    """What must be said wherever the record's verdicts are shown."""
+    if not any(record.judged()):
+        return []
+    said = []
+    if record.changed:
+        settings = ", ".join(f"{name} = {value}" for name, value in record.changed.items())
+        said.append(f"These verdicts are not those of the default analysis: {settings}.")
+    if record.edition < EDITION:
+        said.append("These verdicts were given by an earlier version's rules. Run it again for today's.")
+    return said
+
+
+def bundle(record: Record) -> dict[str, str]:
+    """The scorecard as a notebook's output."""
+    every = rows(record)
+    text = f"Of {len(every)} claims: {summary(record)}."
+    if any(entry.verdict == "differs" and entry.evidence == "substitute" for _, entry in record.judged()):
+        text += " A value that differs on substitute data does not show that the paper was wrong."
+    text = "\n\n".join([*cautions(record), text])
+    html = markup.paragraphs(text) + markup.table(rows(record, headlines_only=True))
+    html += markup.folded(f"All {len(every)} claims", markup.table(every))
+    if sums := arithmetic_summary(record):
+        title = f"The paper's own arithmetic, counted apart: {sums}"
+        html += markup.folded(title, markup.table(rows(record, arithmetic=True)))
+        text += f"\n\n{title}."
+    return markup.bundle(html, text)

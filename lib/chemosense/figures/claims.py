@@ -12,8 +12,9 @@ from chemosense.figures.style import OURS, PUBLISHED, Picture, canvas, figure, l
 
 @figure
 def published_against_ours(table: pd.DataFrame, title: str) -> Picture:
-    """One row for each claim and run, from the columns statement, panel, published, ours, low, high, chance
-    and verdict. With a column `paper`, the papers are set out two by two.
+    """One row for each claim and run, from the columns of `suite.report.claims_table`.
+
+    With a column `paper`, the papers are set out two by two.
     """
     groups = list(table.groupby("paper", sort=False)) if "paper" in table else [("", table)]
     columns = min(len(groups), 2)
@@ -27,7 +28,7 @@ def published_against_ours(table: pd.DataFrame, title: str) -> Picture:
     picture, grid = canvas(
         title,
         f"Dot plot of published values beside ours with 95% intervals. {values}.",
-        height=0.7 + sum(0.75 + 0.21 * height for height in heights),
+        height=0.9 + sum(0.75 + 0.21 * height for height in heights),
         nrows=len(heights),
         ncols=columns,
         height_ratios=heights,
@@ -40,7 +41,7 @@ def published_against_ours(table: pd.DataFrame, title: str) -> Picture:
         grid.flat[k].set_title(str(paper), fontweight="bold")
     for unused in grid.flat[len(groups) :]:
         unused.remove()
-    legend_below(picture)
+    legend_below(picture, columns=2 * columns)
     return picture
 
 
@@ -62,12 +63,15 @@ def _draw(axes: Axes, table: pd.DataFrame, height: float) -> None:
     table = pd.concat(rows for _, rows in table.groupby("statement", sort=False))
 
     axes.scatter(table["chance"], places, 70, "#6E6E6E", marker="|", linewidths=2, label="chance", zorder=5)
+    if table["lowest"].notna().any():
+        spans = table["lowest"], table["highest"]
+        axes.hlines(places, *spans, color=OURS, alpha=0.22, linewidth=9, label="range over our choices")
     axes.hlines(places, table["low"], table["high"], color=OURS, linewidth=2)
     axes.scatter(table["ours"], places, 32, OURS, label="ours, with 95% interval", zorder=3)
-    axes.scatter(
-        table["published"], places, 30, "none", marker="D", edgecolors=PUBLISHED, label="published", zorder=4
-    )
-    lowest = min(0.0, table[["low", "ours", "chance", "published"]].min().min())
+    axes.hlines(places, table["published_low"], table["published_high"], PUBLISHED, linewidth=0.6, zorder=2.5)
+    diamond: dict[str, Any] = {"marker": "D", "edgecolors": PUBLISHED, "zorder": 4}
+    axes.scatter(table["published"], places, 30, "none", label="published, with 95% interval", **diamond)
+    lowest = min(0.0, table[["low", "lowest", "ours", "chance", "published_low"]].min().min())
     axes.set(xlim=(lowest - 0.02, 1.02), ylim=(height - 0.6, -0.7), xlabel="share, accuracy or correlation")
     _label(axes, places, table["panel"].tolist())
     _label(axes.secondary_yaxis("right"), places, table["verdict"].tolist())

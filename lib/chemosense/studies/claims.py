@@ -46,6 +46,12 @@ def compared(prefix: str, comparison: pd.DataFrame) -> Iterator[Result]:
         yield Result(id, Estimate(row["value"], row["low"], row["high"]))
 
 
+def other_readings(a: BaseAnalysis, facet: str) -> tuple[Estimate, ...]:
+    """A headline under each of the other readings."""
+    rows = a.readings[(a.readings["facet"] == facet) & (a.readings["role"] == "reading")]
+    return tuple(Estimate(*row) for row in rows[["value", "low", "high"]].to_numpy().tolist())
+
+
 def account(panel: Panel) -> list[Result]:
     """The size of the data."""
     return findings("panel", samples=len(panel.response), responses=panel.response.shape[1])

@@ -49,5 +49,6 @@ def open_ledger(panel: Panel, p: CommonParameters, reporters: Reporters, doubts:
         n_permutations=p.n_permutations,
         sources=list(panel.provenance),
         doubts=doubts,
+        changed={} if panel.is_own else p.changed,
     )
     return Ledger(blank, reporters, out, why)

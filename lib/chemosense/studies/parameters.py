@@ -144,6 +144,12 @@ class CommonParameters(BaseModel):
         """Whether the analysis is of a user's tables."""
         return self.response is not None
 
+    @property
+    def changed(self) -> dict[str, str]:
+        """The parameters that are not at their defaults, among those that could move a paper's numbers."""
+        defaults, neutral = type(self)(), ("panel", "n_jobs", "scheduler", "out", "new_expression")
+        return {name: str(x) for name, x in self if name not in neutral and x != getattr(defaults, name)}
+
     def but(self, **changes: object) -> Self:
         """The same parameters with some of them changed, for another reading of the paper."""
         return self.model_copy(update=changes)

@@ -80,7 +80,7 @@ def moves(
         if pinned is None or now is None:
             yield Move(run.name, name, "present" if pinned else "absent", "present" if now else "missing")
             continue
-        for field in ("ours", "low", "high", "chance", "evidence", "verdict"):
+        for field in ("ours", "low", "high", "chance", "lowest", "highest", "evidence", "verdict"):
             before, after = getattr(pinned, field), getattr(now, field)
             if not _same(before, after, pinned):
                 yield Move(run.name, f"{name} ({field})", _text(before), _text(after))

@@ -20,6 +20,7 @@ from chemosense.suite.runs import listed_runs, papers
 
 REPORT_FILES = ("index.html", "claims.csv")
 COLUMNS = ["claim", "run", "published", "ours", "low", "high", "evidence", "verdict"]
+_DRAWN = ["chance", "lowest", "highest", "published_low", "published_high"]
 
 
 def write_report(folder: ResultsFolder) -> None:
@@ -60,7 +61,9 @@ def claims_table(runs: Mapping[str, tuple[str, Mapping[str, Entry]]]) -> pd.Data
             "claim": name,
             "run": run,
             "published": claim.value,
-            **entry.model_dump(include={"ours", "low", "high", "chance", "evidence", "verdict"}),
+            "published_low": claim.estimate.low,
+            "published_high": claim.estimate.high,
+            **entry.model_dump(include={*COLUMNS, *_DRAWN}),
             "paper": citations[paper],
             "panel": run.partition("-")[2],
             "statement": claim.statement,
@@ -70,8 +73,8 @@ def claims_table(runs: Mapping[str, tuple[str, Mapping[str, Entry]]]) -> pd.Data
         for name, entry in entries.items()
         if (claim := claims_of(paper).get(name))
     ]
-    table = pd.DataFrame(rows, columns=[*COLUMNS, "chance", "paper", "panel", "statement", "headline"])
-    return table.astype(dict.fromkeys(["published", "ours", "low", "high", "chance", "headline"], float))
+    table = pd.DataFrame(rows, columns=[*COLUMNS, *_DRAWN, "paper", "panel", "statement", "headline"])
+    return table.astype(dict.fromkeys(["published", "ours", "low", "high", *_DRAWN, "headline"], float))
 
 
 def headlines(claims: pd.DataFrame) -> pd.DataFrame:
@@ -89,10 +92,21 @@ def _papers(
             for name, record in records.items()
             if manifest.runs[name].paper == paper
         ]
+        if not runs:
+            continue
         drawn = headlines(claims[claims["paper"] == title]).drop(columns="paper")
-        if runs:
-            picture = published_against_ours(drawn, "Published against ours") if len(drawn) else None
-            yield {"id": paper, "title": title, "runs": runs, "picture": picture}
+        starred = drawn["run"].isin([run["name"] for run in runs if run.get("cautions")])
+        drawn.loc[starred, "verdict"] += " *"
+        with_sums = [r for run in runs if (r := run["record"]) and scorecard.arithmetic_summary(r)]
+        yield {
+            "id": paper,
+            "title": title,
+            "runs": runs,
+            "picture": published_against_ours(drawn, "Published against ours") if len(drawn) else None,
+            "starred": starred.any(),
+            "arithmetic": scorecard.rows(with_sums[0], arithmetic=True) if with_sums else [],
+            "arithmetic_summary": scorecard.arithmetic_summary(with_sums[0]) if with_sums else "",
+        }
 
 
 def _run(name: str, manifest: Manifest, record: Record | None) -> dict[str, Any]:
@@ -103,6 +117,7 @@ def _run(name: str, manifest: Manifest, record: Record | None) -> dict[str, Any]
     return run | {
         "rows": scorecard.rows(record),
         "headlines": scorecard.rows(record, headlines_only=True),
+        "cautions": scorecard.cautions(record),
         "counts": scorecard.counts(record),
         "tables": [file for file in manifest.files if file.startswith(f"{name}/")],
     }

@@ -5,6 +5,7 @@ from textwrap import fill, indent, shorten
 
 from chemosense.claims import scorecard
 from chemosense.claims.record import Record
+from chemosense.suite.runs import papers
 
 _WIDTH = 110
 
@@ -24,6 +25,10 @@ def columns(rows: Sequence[Mapping[str, str]]) -> str:
 def scorecard_of(records: Mapping[str, Record | None], not_run: Mapping[str, str]) -> str:
     """Each run's headline claims and counts of verdicts, or its answer, and all that was not run."""
     blocks = [_block(name, record) for name, record in records.items() if record]
+    sums = {r.paper: line for r in records.values() if r and (line := scorecard.arithmetic_summary(r))}
+    if sums:
+        lines = [_wrapped(f"{papers()[paper]}: {line}") for paper, line in sums.items()]
+        blocks.append("\n".join(["Each paper's own arithmetic, counted apart", *lines]))
     blocks += [f"{name}: not run\n{_wrapped(reason)}" for name, reason in not_run.items()]
     return "\n" + "\n\n".join(blocks) + "\n"
 
@@ -35,7 +40,10 @@ def _block(name: str, record: Record) -> str:
         return "\n".join([name, *map(_wrapped, record.answer.split("\n\n")), *doubts])
     table = columns([row | {"claim": shorten(row["claim"], 60, placeholder="…")} for row in headlines])
     absent = [_wrapped(f"Not run: {reason}") for reason in dict.fromkeys(record.not_run.values())]
-    return "\n".join([f"{name}: {scorecard.summary(record)}", indent(table, "  "), *doubts, *absent])
+    cautions = map(_wrapped, scorecard.cautions(record))
+    return "\n".join(
+        [f"{name}: {scorecard.summary(record)}", *cautions, indent(table, "  "), *doubts, *absent]
+    )
 
 
 def _wrapped(text: str) -> str:

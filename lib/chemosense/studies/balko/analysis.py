@@ -21,10 +21,11 @@ from chemosense.data.tables.gene_sets import read_gmt
 from chemosense.data.tables.genes import gene_key
 from chemosense.data.tables.sources import open_text
 from chemosense.estimate import Estimate
+from chemosense.evaluation.association import rank_correlation
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS
 from chemosense.evaluation.enrichment import Enrichment, enrichment
 from chemosense.evaluation.folds import N_ROUNDS, jackknife_or_ten_fold, repeated_k_fold
-from chemosense.evaluation.intervals import bootstrap
+from chemosense.evaluation.intervals import bootstrap, paired_gain
 from chemosense.evaluation.metrics import auc
 from chemosense.evaluation.nulls import chance_level
 from chemosense.evaluation.paths import imputed
@@ -34,14 +35,7 @@ from chemosense.methods.votes import Votes
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.balko import protocol
 from chemosense.studies.balko.parameters import Parameters
-from chemosense.studies.balko.protocol import (
-    ALL_GENES,
-    Funnel,
-    GeneChain,
-    Predictor,
-    Signature,
-    rank_correlation,
-)
+from chemosense.studies.balko.protocol import ALL_GENES, Funnel, GeneChain, Predictor, Signature
 from chemosense.studies.drugs import named_drugs
 
 ERLOTINIB = "Erlotinib"
@@ -398,7 +392,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def gain_over_mutation(self, name: str) -> Estimate:
         """How many more of the reserved lines the signature calls rightly than the mutation rule."""
         lines = self.reserved_lines(name)
-        return protocol.paired_gain(lines["right"], lines["mutation_right"])
+        return paired_gain(lines["right"], lines["mutation_right"])
 
     @cached_property
     def mutation_area(self) -> Estimate:

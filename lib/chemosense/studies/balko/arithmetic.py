@@ -111,5 +111,6 @@ def sums() -> dict[str, float]:
         "sensitive_chips": sum(CHIPS[:N_SENSITIVE]),
         "resistant_chips": sum(CHIPS[N_SENSITIVE:]),
         "line_out_count": 1 - printed("a549_missed") / sum(CHIPS),
+        "girard_lines": len(lung.GIRARD_LINES),
         "girard_missed": len(lung.GIRARD_LINES) - max(girard()),
     }

@@ -53,8 +53,9 @@ def signature(a: Analysis) -> Iterator[Result]:
 
 def cross_validation(a: Analysis) -> Iterator[Result]:
     held = a.assessment.held_out[0]
-    numbers = {"fold_genes_fewest": held.n_genes.min(), "fold_genes_most": held.n_genes.max()}
-    yield from _claims(a.evidence if a.of_the_paper else None, line_out_accuracy=a.estimates[0], **numbers)
+    evidence, others = a.evidence if a.of_the_paper else None, shared.other_readings(a, a.tasks[0].drug)
+    yield Result("balko.line_out_accuracy", a.estimates[0], evidence, readings=others)
+    yield from _claims(evidence, fold_genes_fewest=held.n_genes.min(), fold_genes_most=held.n_genes.max())
     yield from findings(
         "line_out", folds_without_sam=a.folds_without_sam(held), empty_folds=(held.n_genes == 0).sum()
     )
@@ -103,7 +104,9 @@ def our_lines(a: Analysis) -> Iterator[Result]:
 def published_lines(a: Analysis) -> Iterator[Result]:
     lines = a.reserved_lines(PUBLISHED)
     yield Result("balko.h1975_called", float(lines.loc[WITH_T790M, "all"]), a.evidence)
-    yield Result("balko.controls_right", lines.loc[["H358", "A431", "K562"], "right"].sum(), a.evidence)
+    yield Result(
+        "balko.controls_right", proportion(lines["right"][["H358", "A431", "K562"]].sum(), 3), a.evidence
+    )
     yield Result("balko.beats_mutation", a.gain_over_mutation(PUBLISHED), a.evidence)
     girard = lines.query("role == 'Girard'")
     for cut in IC50_CUTS:

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from chemosense.arrays import Floats, Indices, Mask
 from chemosense.assessment.controls import Controls
@@ -19,8 +18,7 @@ from chemosense.data.panel import Block
 from chemosense.errors import InputError
 from chemosense.estimate import Estimate
 from chemosense.evaluation.folds import Split, codes, leave_one_out
-from chemosense.evaluation.intervals import fisher, share_of
-from chemosense.evaluation.metrics import accuracy, spearman
+from chemosense.evaluation.metrics import accuracy
 from chemosense.evaluation.paths import evaluate, imputed
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.dlda import DiagonalLDA
@@ -222,10 +220,6 @@ class FoldControls(Controls):
     def label_score(self, task: Task, held: HeldOut) -> Estimate:
         return self.interval(task, held, None)
 
-    def interval(self, task: Task, held: HeldOut, null: Floats | None = None) -> Estimate:
-        """Clopper and Pearson's, for the number of lines in two equal classes that would be as precise."""
-        return share_of(held.score, 4 / sum(1 / len(set(task.line[task.y == label])) for label in (0, 1)))
-
 
 def simulated_study(shared: tuple[Floats, int], k: int) -> list[float]:
     """The paper's design with nothing to predict: the accuracy with a chip left out, and with a line."""
@@ -273,23 +267,3 @@ def centred_score(weights: pd.Series, cohort: pd.DataFrame, origin: pd.Index | N
     values = cohort[names.to_numpy()]
     means = (values if origin is None else values.loc[origin]).mean()
     return (values - means) @ weights[names.index].to_numpy()
-
-
-def rank_correlation(score: pd.Series, outcome: pd.Series) -> Estimate:
-    """Spearman's rho over the samples that have both, with Fisher's interval at Fieller's variance."""
-    pairs = pd.concat([outcome, score], axis=1, join="inner").dropna().to_numpy(float)
-    return fisher(float(spearman(pairs[:, 0], pairs[:, 1])), int((len(pairs) - 3) / 1.06) + 3)
-
-
-def paired_gain(first: Any, second: Any) -> Estimate:
-    """The share of lines that one rule calls rightly less another's, with Agresti and Min's interval.
-
-    >>> f"{paired_gain(np.array([True, True, True, False]), np.array([True, False, False, False])):.2f}"
-    '0.50 (95% interval −0.17 to 0.83)'
-    """
-    won, lost, total = np.sum(first & ~second) + 0.5, np.sum(second & ~first) + 0.5, len(first) + 2
-    centre = (won - lost) / total
-    margin = stats.norm.ppf(0.975) * np.sqrt(won + lost - (won - lost) ** 2 / total) / total
-    return Estimate(
-        float(np.mean(first) - np.mean(second)), max(centre - margin, -1), min(centre + margin, 1)
-    )

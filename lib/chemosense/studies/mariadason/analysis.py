@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import linkage
 from scipy.stats import false_discovery_control, mannwhitneyu
 
 from chemosense.arrays import Floats, Indices
@@ -22,6 +21,7 @@ from chemosense.data.ontology import genes_under, match_genes
 from chemosense.data.panel import Panel
 from chemosense.errors import did_you_mean
 from chemosense.estimate import Estimate
+from chemosense.evaluation import association
 from chemosense.evaluation.controls import majority_or_mean
 from chemosense.evaluation.enrichment import enrichment
 from chemosense.evaluation.folds import MOST_LEFT_OUT_SINGLY, leave_one_out, repeated_k_fold
@@ -37,7 +37,7 @@ from chemosense.studies.analysis import FEWEST_LINES, BaseAnalysis
 from chemosense.studies.drugs import named_drugs
 from chemosense.studies.mariadason import protocol
 from chemosense.studies.mariadason.parameters import Parameters
-from chemosense.studies.mariadason.protocol import SIZE, Regression, Rival, on_lines, over_subsets, resamples
+from chemosense.studies.mariadason.protocol import SIZE, Regression, Rival, on_lines, resamples
 
 PAPER_DRUGS = {"5-Fluorouracil": "fu", "Camptothecin": "cpt"}
 PAPER_GENES = 3725
@@ -195,7 +195,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
             line = dict(
                 zip(
                     ("intercept", "slope", "equality_p"),
-                    protocol.line_of_equality(observed, predicted),
+                    association.line_of_equality(observed, predicted),
                     strict=True,
                 )
             )
@@ -282,7 +282,9 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         (task, held), found = self.fits[0], {}
         for symbol, column in self.marker_columns.items():
             x, y = task.by_line(self.X[task.rows, column]), task.by_line(task.y)
-            direct = protocol.correlate(x[~np.isnan(x)], y[~np.isnan(x)], resamples(self.p.seed, task.drug))
+            direct = association.correlate(
+                x[~np.isnan(x)], y[~np.isnan(x)], resamples(self.p.seed, task.drug)
+            )
             found[symbol] = protocol.rival(self.protocol, task, held, self.X[:, column], self.p.seed), *direct
         return found
 
@@ -315,7 +317,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         )
         if len(self.tasks) < 2 or self.tasks[0].classes or len(both) < FEWEST_LINES:
             return None
-        return both, *protocol.correlate(*both.to_numpy().T, resamples(self.p.seed, "two drugs"))
+        return both, *association.correlate(*both.to_numpy().T, resamples(self.p.seed, "two drugs"))
 
     @cached_property
     def standardised_responses(self) -> pd.DataFrame:
@@ -354,7 +356,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         r = pearson(imputed(X), task.by_line(task.y))
         order = best_first(np.abs(r), len(r))
         # A filled-in value is no evidence, so P counts only the lines in which the gene was measured.
-        p = np.minimum(protocol.textbook_p(r, np.maximum((~np.isnan(X)).sum(axis=0), 3)), 1)[order]
+        p = np.minimum(association.textbook_p(r, np.maximum((~np.isnan(X)).sum(axis=0), 3)), 1)[order]
         return self.gene_table(task, columns[order]).assign(r=r[order], p=p, q=false_discovery_control(p))
 
     @cached_property
@@ -376,7 +378,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
             return None
         X = imputed(self.X)
         X = X[:, best_first(X.std(axis=0), CLUSTERING_GENES)]
-        return tree((X - X.mean(axis=0)) / X.std(axis=0))
+        return association.tree((X - X.mean(axis=0)) / X.std(axis=0))
 
     # What concerns only the paper
 
@@ -390,7 +392,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def relatives(self) -> tuple[pd.DataFrame, pd.Series, dict[str, bool]]:
         """CCLE's profiles of the paper's lines: their tree, their families, and which pairs join first."""
         profiles = ccle_colon().pipe(lambda table: table[table.index.isin(PAPER_LINES)])
-        joins, groups = tree(profiles.to_numpy()), related_groups(profiles.index)
+        joins, groups = association.tree(profiles.to_numpy()), related_groups(profiles.index)
         siblings = [set(pair) for pair in joins[["left", "right"]].to_numpy().tolist()]
         together = {name: set(np.flatnonzero(groups == name).tolist()) in siblings for name in PAIRS}
         return joins, groups.where(groups.duplicated(keep=False)), together
@@ -450,45 +452,35 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         rows = np.flatnonzero(self.response[list(drugs.values())].notna().all(axis=1))
         if not drugs or len(rows) <= SIZE:
             return {}
-        p, n, columns = (
-            self.p,
-            len(rows),
-            self.protocol.candidates(self.tasks[min(self.of_the_paper.values())]),
-        )
+        p, columns = self.p, self.protocol.candidates(self.tasks[min(self.of_the_paper.values())])
         X, genes = self.X.take(columns, axis=1), self.expression.columns[columns]
         subsets = [stream(p.seed, "subset", k).choice(rows, SIZE, replace=False) for k in range(N_SUBSETS)]
         y = {key: self.response[drug].to_numpy() for key, drug in drugs.items()}
-        lists = {key: np.array([protocol.signs(X[s], y[key][s], p.alpha) for s in subsets]) for key in drugs}
+        lists = {
+            key: np.array([association.signs(X[s], y[key][s], p.alpha) for s in subsets]) for key in drugs
+        }
 
         def by_chance(key: str, rng: np.random.Generator) -> float:
             subset = rng.choice(rows, SIZE, replace=False)
-            return (protocol.signs(X[rng.permutation(subset)], y[key][subset], p.alpha) != 0).mean()
+            return (association.signs(X[rng.permutation(subset)], y[key][subset], p.alpha) != 0).mean()
 
+        over_subsets = partial(association.over_subsets, size=SIZE, n_lines=len(rows))
         found: dict[str, dict[str, Any]] = {}
         for key, signs in lists.items():
-            listed, whole = signs != 0, genes[protocol.signs(X[rows], y[key][rows], p.alpha) != 0]
+            listed, whole = signs != 0, genes[association.signs(X[rows], y[key][rows], p.alpha) != 0]
             null = [by_chance(key, stream(p.seed, "shuffled subset", k)) for k in range(p.n_permutations)]
             found[key] = {
-                "gene_share": over_subsets(listed, np.ones_like(listed), n),
+                "gene_share": over_subsets(listed, np.ones_like(listed)),
                 "chance": chance_level(np.array(null)) if null else None,
-                "positive_share": over_subsets(signs > 0, listed, n),
+                "positive_share": over_subsets(signs > 0, listed),
             }
             if len(lists) == 2:
-                found[key]["overlap"] = over_subsets((lists["fu"] != 0) & (lists["cpt"] != 0), listed, n)
+                found[key]["overlap"] = over_subsets((lists["fu"] != 0) & (lists["cpt"] != 0), listed)
             for name, terms in CATEGORIES[key].items():
                 members = genes.isin(genes_under(*terms, among=genes))
                 found[key] |= {
-                    name: over_subsets(listed[:, members], listed, n, members.mean()),
-                    f"{name}_negative": over_subsets(signs[:, members] < 0, listed[:, members], n),
+                    name: over_subsets(listed[:, members], listed, expected=members.mean()),
+                    f"{name}_negative": over_subsets(signs[:, members] < 0, listed[:, members]),
                     f"{name}_test": enrichment(whole, genes[members], genes),
                 }
         return found
-
-
-def tree(X: Floats) -> pd.DataFrame:
-    """Average-linkage clustering of the rows, on one minus their correlation."""
-    centred = X - X.mean(axis=1, keepdims=True)
-    # A flat profile correlates with nothing.
-    unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
-    distances = np.maximum(1 - unit @ unit.T, 0)[np.triu_indices(len(X), 1)]
-    return pd.DataFrame(linkage(distances, "average"), columns=["left", "right", "distance", "lines"])

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from chemosense.claims.published import Claim, claim
-from chemosense.studies.mariadason.protocol import SIZE, textbook_p
+from chemosense.evaluation.association import textbook_p
+from chemosense.studies.mariadason.protocol import SIZE
 
 CORRELATIONS = (
     *("fu", "random", "ts", "ts50", "ts500", "tp", "tp50", "tp500", "drugs"),

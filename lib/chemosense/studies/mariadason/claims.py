@@ -6,12 +6,13 @@ from typing import Any
 
 from chemosense.claims.published import claims_of
 from chemosense.claims.results import Result, plain_id
+from chemosense.evaluation.association import textbook_p
 from chemosense.evaluation.nulls import chance_level
 from chemosense.studies import claims as shared
 from chemosense.studies.claims import compared, findings
 from chemosense.studies.mariadason.analysis import CATEGORIES, ENZYMES, PAIRS, PAPER_DRUGS, Analysis
 from chemosense.studies.mariadason.arithmetic import printed, sums
-from chemosense.studies.mariadason.protocol import Rival, textbook_p
+from chemosense.studies.mariadason.protocol import Rival
 
 _STATUSES = {"TP53": "p53", "msi": "mmr"}
 
@@ -52,7 +53,8 @@ def correlated_genes(a: Analysis) -> Iterator[Result]:
 def jackknife(a: Analysis) -> Iterator[Result]:
     for k, row in enumerate(a.jackknife.to_dict("records")):
         test, path = a.assessment.shuffles[k].get("chance"), a.paths[k]
-        yield from _answers(a, k, test and chance_level(test.null), r=a.assessment.estimates[k])
+        (headline,) = _answers(a, k, test and chance_level(test.null), r=a.estimates[k])
+        yield replace(headline, readings=shared.other_readings(a, row["drug"]))
         yield from _answers(a, k, best_n=row["best_genes"], best_r=row["best_score"])
         names = ("component_variance", "q2", "intercept", "slope", "equality_p")
         yield from _answers(a, k, **{name: row[name] for name in names})

@@ -6,11 +6,9 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import stats
 from sklearn.base import clone
 
-from chemosense.arrays import Floats, Indices, Mask
+from chemosense.arrays import Floats, Indices
 from chemosense.assessment.controls import Controls
 from chemosense.assessment.held_out import AUC, CORRELATION, HeldOut, Measure
 from chemosense.assessment.protocol import Protocol
@@ -19,11 +17,9 @@ from chemosense.data.colon import PAPER_LINES
 from chemosense.estimate import Estimate
 from chemosense.evaluation.folds import deal, leave_one_out
 from chemosense.evaluation.intervals import bootstrap
-from chemosense.evaluation.metrics import correlation, spearman
 from chemosense.evaluation.paths import Evaluation, imputed
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.base import PathEstimator
-from chemosense.methods.correlation import pearson
 from chemosense.methods.ranking import best_first
 
 SIZE = len(PAPER_LINES)
@@ -102,11 +98,6 @@ class JackknifeControls(Controls):
 
     def draws(self, task: Task, pool: Indices, size: int) -> Iterator[Indices]:
         return (stream(self.seed, "random genes", task.drug, k).permutation(pool)[:size] for k in count())
-
-    def interval(self, task: Task, held: HeldOut, null: Floats | None = None) -> Estimate:
-        return bootstrap(
-            held.measure.function, held.observed, held.scores, rng=resamples(self.seed, task.drug)
-        )
 
 
 def on_lines(task: Task, held: HeldOut) -> tuple[Floats, Floats]:
@@ -187,50 +178,3 @@ def study_with_twins(shared: tuple[Protocol, Task, Indices, int], k: int) -> lis
         for out in (every, family)
     )
     return [protocol.quickest().fit(study).score for study in studies]
-
-
-def textbook_p(r: ArrayLike, n: ArrayLike) -> Any:
-    """The two-sided P of a correlation between n independent pairs.
-
-    >>> round(float(textbook_p(0.361, 30)), 3)
-    0.05
-    """
-    half = np.asarray(n) / 2 - 1
-    return 2 * stats.beta.cdf((1 - np.abs(r)) / 2, half, half)
-
-
-def correlate(a: Floats, b: Floats, rng: np.random.Generator) -> tuple[bool, Estimate]:
-    """Whether both pass the Shapiro-Wilk test of normality; and then Pearson's r, or else Spearman's."""
-    # Shapiro-Wilk's P is tabulated up to 5,000 values.
-    normal = all(np.ptp(values) > 0 and stats.shapiro(values[:5000]).pvalue >= 0.05 for values in (a, b))
-    return normal, bootstrap(correlation if normal else spearman, a, b, rng=rng)
-
-
-def line_of_equality(observed: Floats, predicted: Floats) -> tuple[float, float, float]:
-    """The intercept and slope of observed on predicted, and the F test's P for their being 0 and 1."""
-    from statsmodels.regression.linear_model import OLS
-
-    if not 0 < abs(correlation(observed, predicted)) < 1 - 1e-9:
-        return np.nan, np.nan, np.nan
-    line = OLS(observed, np.column_stack([np.ones(len(observed)), predicted])).fit()
-    return float(line.params[0]), float(line.params[1]), float(line.f_test((np.eye(2), [0, 1])).pvalue)
-
-
-def signs(X: Floats, y: Floats, alpha: float) -> Floats:
-    """For each gene, the sign of its correlation with y if P < alpha, and otherwise zero."""
-    r, half = pearson(X, y), len(y) / 2 - 1
-    return np.sign(r) * (np.abs(r) > 1 - 2 * stats.beta.ppf(alpha / 2, half, half))
-
-
-def over_subsets(part: Mask, whole: Mask, n_lines: int, expected: float = 1.0) -> Estimate:
-    """One count of genes over another, as a multiple of `expected`: its mean over subsets of the lines.
-
-    The interval is the delete-d jackknife's. Subsets overlap, so their spread understates the uncertainty,
-    by the factor that is restored here. A bootstrap would not do: repeated lines lengthen every list.
-    """
-    total = whole.sum(axis=1)
-    shares = part.sum(axis=1)[total > 0] / total[total > 0]
-    if not len(shares) or not expected:
-        return Estimate(np.nan)
-    mean, margin = shares.mean(), stats.norm.ppf(0.975) * shares.std() * np.sqrt(SIZE / (n_lines - SIZE))
-    return Estimate(*(np.clip([mean, mean - margin, mean + margin], 0, 1) / expected).tolist())

@@ -19,8 +19,9 @@ from chemosense.data.tables.scales import log_values
 from chemosense.data.yeast import PERLSTEIN_TABLE
 from chemosense.errors import MissingDownload
 from chemosense.estimate import Estimate
+from chemosense.evaluation.accuracies import Accuracies, Table
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS
-from chemosense.evaluation.folds import N_ROUNDS, first_rows, leave_one_out, repeated_k_fold
+from chemosense.evaluation.folds import N_ROUNDS, codes, first_rows, leave_one_out, repeated_k_fold
 from chemosense.evaluation.intervals import difference_of_correlations
 from chemosense.evaluation.linkage import lod_interval, single_marker
 from chemosense.evaluation.metrics import accuracy, best_position
@@ -30,7 +31,7 @@ from chemosense.methods.ranking import best_first
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.ruderfer import protocol
 from chemosense.studies.ruderfer.parameters import Parameters
-from chemosense.studies.ruderfer.protocol import SCALINGS, Accuracies, Response, Table, TunedSVM
+from chemosense.studies.ruderfer.protocol import SCALINGS, Response, TunedSVM
 
 BOTH = "both"
 PAPER_STRAINS = ("yeast", "perlstein")
@@ -187,6 +188,10 @@ class Analysis(BaseAnalysis[Parameters, Response]):
                 found |= protocol.along_the_path(task, held, kind)
         return right
 
+    def _pooled(self, right: list[dict[str, Floats]]) -> Accuracies:
+        tasks = self.tasks[: len(right)]
+        return Accuracies([t.lines for t in tasks], codes([t.compound for t in tasks]), right, self.p.seed)
+
     def shuffled(self, kinds: Iterable[str], within: str | None = None) -> Table:
         """For each way of calling, shuffles × checked responses: the paper's analysis of shuffled profiles."""
         found = {}
@@ -206,7 +211,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
             right = [svm | one for svm, one in zip(right, singly, strict=True)]
             lod = np.array([task.lods(self.markers).max() for task in self.tasks])
         shuffled = self.shuffled(self.by_kind if self.p.exhaustive else self.kinds)
-        return Accuracies(self.tasks, right, self.p.seed, lod, shuffled)
+        return replace(self._pooled(right), lod=lod, shuffled=shuffled)
 
     @cached_property
     def responses(self) -> pd.DataFrame:
@@ -368,7 +373,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
                 right[k][f"{kind} leak"] = task.right(found.leaks[k])
                 if "tissue" in self.labels:
                     right[k]["tissue"] = task.right(found.label_alone(k, "tissue"))
-        return Accuracies(self.reread, right, self.p.seed)
+        return self._pooled(right)
 
     @property
     def screen_baselines(self) -> pd.DataFrame:
@@ -394,7 +399,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     @cached_property
     def svm_accuracies(self) -> Accuracies:
         """The checked responses' calls on each single kind of feature, which is all that a rerun needs."""
-        return Accuracies(self.reread, self.right(self.kinds)[: len(self.reread)], self.p.seed)
+        return self._pooled(self.right(self.kinds)[: len(self.reread)])
 
     def headlines(self, other: Self) -> dict[str, Estimate]:
         return {kind: other.svm_accuracies.mean(f"{kind} nested") for kind in self.kinds}

@@ -8,8 +8,8 @@ import numpy as np
 
 from chemosense.arrays import Floats, Mask
 from chemosense.claims.results import Result, plain_id
-from chemosense.claims.verdicts import FEWEST_COMPOUNDS
-from chemosense.estimate import Estimate
+from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
+from chemosense.evaluation.accuracies import Accuracies, Table
 from chemosense.evaluation.nulls import chance_level
 from chemosense.studies import claims as shared
 from chemosense.studies.claims import findings
@@ -22,7 +22,7 @@ from chemosense.studies.ruderfer.analysis import (
     Analysis,
 )
 from chemosense.studies.ruderfer.arithmetic import sums
-from chemosense.studies.ruderfer.protocol import TIE, Accuracies, Table
+from chemosense.studies.ruderfer.protocol import TIE
 
 _WORDS = {"transcripts": "transcripts", "markers": "markers", BOTH: "combined"}
 _PLATEAUS = {"transcripts": (50, 1000), "markers": (50, 500)}
@@ -54,8 +54,13 @@ def _finding(
 def _mean(a: Analysis, id: str, name: str, minus: str | None = None, among: Mask | None = None) -> Result:
     """The same over all responses, with its chance level; a claim if its id is one."""
     chance = None if minus or name in ("mode", "majority") else a.accuracies.chance(name, among)
-    evidence = a.evidence if id.startswith("ruderfer.") else None
-    return replace(_finding(a.accuracies, id, name, minus, among), evidence=evidence, chance=chance)
+    return _judged(a, replace(_finding(a.accuracies, id, name, minus, among), chance=chance))
+
+
+def _judged(a: Analysis, result: Result) -> Result:
+    """The result with its evidence, if its id is a claim's."""
+    evidence = a.evidence if result.id.startswith("ruderfer.") else None
+    return replace(result, evidence=evidence, other_species=a.panel.name == "gdsc")
 
 
 def _across(
@@ -74,8 +79,7 @@ def _across(
     tolerance = float(np.nanmax(np.abs(np.subtract(moved, ours)), initial=0.005))
     if chance and calls.shuffled.keys() >= set(uses):
         level = chance_level(np.array([statistic(table).value for table in calls.shuffled_tables()]))
-    evidence = a.evidence if id.startswith("ruderfer.") else None
-    return Result(id, ours, evidence, level, calls.n_compounds(among), tolerance)
+    return _judged(a, Result(id, ours, None, level, calls.n_compounds(among), tolerance))
 
 
 def account(a: Analysis) -> list[Result]:
@@ -111,7 +115,10 @@ def by_size(a: Analysis) -> Iterator[Result]:
                 plain_id("mean_accuracy", name), table[name].mean(), tolerance=step.max() / len(step)
             )
         if QUOTED[kind] in a.p.sizes:
-            yield _mean(a, f"ruderfer.{_WORDS[kind]}_accuracy", f"{kind} {QUOTED[kind]}")
+            # Other readings are the same statistic only if they cover every response.
+            name, whole = f"{kind} {QUOTED[kind]}", kind in a.kinds and len(a.reread) == len(a.tasks)
+            others = tuple(other.svm_accuracies.mean(name) for other in a.others.values() if whole)
+            yield replace(_mean(a, f"ruderfer.{_WORDS[kind]}_accuracy", name), readings=others)
     for id, name, minus in _SHAPES:
         if table.keys() >= {name, minus or name}:
             yield _mean(a, f"ruderfer.{id}", name, minus)
@@ -212,7 +219,7 @@ def marker_share(a: Analysis) -> Iterator[Result]:
         "markers_alone": calls.share(shares == 1),
     }
     for id, ours in found.items():
-        yield Result(f"ruderfer.{id}", ours, a.evidence, compounds=calls.n_compounds(), tolerance=1e-3)
+        yield _judged(a, Result(f"ruderfer.{id}", ours, compounds=calls.n_compounds(), tolerance=1e-3))
     for names, share in a.shares_by_scaling.unstack().items():
         yield Result(plain_id("marker_share", *names), share, tolerance=1e-3)
 

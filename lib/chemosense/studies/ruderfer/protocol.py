@@ -1,26 +1,20 @@
 """The method: a response's classes, the tuned SVM along the path of N, and means of many accuracies."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
 
-from chemosense.arrays import Floats, Indices, Mask
+from chemosense.arrays import Floats, Indices
 from chemosense.assessment.controls import Controls
 from chemosense.assessment.held_out import ACCURACY, HeldOut, Measure
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
-from chemosense.claims.verdicts import FEWEST_COMPOUNDS
-from chemosense.estimate import Estimate
 from chemosense.evaluation.controls import majority_or_mean
-from chemosense.evaluation.folds import Split, codes, deal, jackknife_or_ten_fold
-from chemosense.evaluation.intervals import fisher, share_of, weighted_bootstrap
+from chemosense.evaluation.folds import Split, deal, jackknife_or_ten_fold
 from chemosense.evaluation.linkage import lod_scores, single_marker
-from chemosense.evaluation.metrics import correlation
-from chemosense.evaluation.nulls import chance_level
 from chemosense.evaluation.paths import imputed
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.ranking import best_first
@@ -31,9 +25,6 @@ FOLDS_FOR_N = 3
 SCALINGS = ("range", "standard")
 TIE = 1e-9
 """Accuracies closer than this are equal."""
-
-Table = Mapping[str, Floats]
-"""By name, such as `markers 500`, `markers best`, `mode` or `lod`: a value for each response."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,126 +150,3 @@ def marker_shares(protocol: Protocol, task: Task, *, size: int, n_transcripts: i
     X = imputed(task.X[task.rows])
     best = (best_first(RankedSVC(scaling=scaling).merit(X, task.y), size) for scaling in SCALINGS)
     return [(columns >= n_transcripts).mean() for columns in best]
-
-
-@dataclass(frozen=True, eq=False)
-class Accuracies:
-    """The calls of several responses, and statistics of them that allow for shared lines and compounds.
-
-    Attributes
-    ----------
-    right : for each response and each way of calling, the share of each line's calls that were right.
-    lod : each response's peak LOD, if there are markers.
-    shuffled : for each way of calling, shuffles × the first few responses.
-    """
-
-    tasks: Sequence[Response]
-    right: Sequence[Mapping[str, Floats]]
-    seed: int
-    lod: Floats | None = None
-    shuffled: Table = field(default_factory=dict)
-    _means: dict[tuple, Estimate] = field(default_factory=dict, init=False)
-
-    @cached_property
-    def table(self) -> dict[str, Floats]:
-        """The accuracy of each response by each way of calling, and its peak LOD."""
-        table = {name: np.array([calls[name].mean() for calls in self.right]) for name in self.right[0]}
-        return table if self.lod is None else table | {"lod": self.lod}
-
-    @cached_property
-    def compound(self) -> Indices:
-        """The compound of each response, as a number."""
-        return codes([task.compound for task in self.tasks])
-
-    @cached_property
-    def step(self) -> Floats:
-        """How far one prediction moves the accuracy of each response."""
-        return np.array([1 / len(task.lines) for task in self.tasks])
-
-    def kept(self, among: Mask | None = None) -> Indices:
-        """The positions of some responses, or of all."""
-        return np.arange(len(self.tasks)) if among is None else np.flatnonzero(among)
-
-    def n_compounds(self, among: Mask | None = None) -> int:
-        """How many compounds there are, in all or among some responses."""
-        return len(set(self.compound[self.kept(among)].tolist()))
-
-    def mean(self, name: str, minus: str | None = None, among: Mask | None = None) -> Estimate:
-        """A mean accuracy over responses, or its paired difference from another.
-
-        Lines are resampled once for all responses, and so are compounds if there are enough.
-        """
-        kept = self.kept(among)
-        if (key := (name, minus, *kept)) not in self._means:
-            calls = [self.right[k][name] - (self.right[k][minus] if minus else 0) for k in kept.tolist()]
-            if len(kept) == 1 and not minus:
-                return share_of(calls[0].mean(), len(calls[0]))
-            self._means[key] = self._resampled(calls, kept, self.n_compounds(among) >= FEWEST_COMPOUNDS)
-        return self._means[key]
-
-    def _resampled(self, calls: list[Floats], kept: Indices, by_compound: bool) -> Estimate:
-        right, starts = np.concatenate(calls), np.cumsum([0, *map(len, calls[:-1])])
-
-        def mean(line_weights: Floats, response_weights: Floats) -> float:
-            n = np.add.reduceat(line_weights, starts)
-            weights = response_weights * (n > 0)
-            accuracies = np.add.reduceat(line_weights * right, starts) / np.maximum(n, 1)
-            return weights @ accuracies / weights.sum() if weights.any() else np.nan
-
-        lines = np.concatenate([self.tasks[k].lines for k in kept])
-        rng = stream(self.seed, "intervals")
-        found = weighted_bootstrap(mean, lines, self.compound[kept] * by_compound, rng=rng)
-        # Whether an interval excludes zero must not hang on rounding error.
-        return Estimate(*(round(x, 12) + 0.0 for x in found))
-
-    @cached_property
-    def by_chance(self) -> dict[str, Floats]:
-        """For each way of calling, shuffles × all responses.
-
-        A response that was not shuffled borrows a random shuffle of one that was, and keeps that shuffle's
-        distance from the accuracy of the larger class.
-        """
-        if not self.shuffled:
-            return {}
-        n_shuffles, n_shuffled = next(iter(self.shuffled.values())).shape
-        shape, rng = (n_shuffles, len(self.tasks)), stream(self.seed, "borrowed shuffles")
-        shuffle, donor = rng.integers(n_shuffles, size=shape), rng.integers(n_shuffled, size=shape)
-        shuffle[:, :n_shuffled], donor[:, :n_shuffled] = np.indices((n_shuffles, n_shuffled))
-        offset = self.table["majority"] - self.table["majority"][donor]
-        return {
-            name: x[shuffle, donor] + (0 if name == "lod" else offset) for name, x in self.shuffled.items()
-        }
-
-    def chance(self, name: str, among: Mask | None = None) -> Estimate:
-        """The chance level of a mean accuracy. Without shuffles, the larger class: noise cannot beat it."""
-        if name in self.by_chance:
-            return chance_level(self.by_chance[name][:, self.kept(among)].mean(axis=1))
-        return Estimate(float(self.table["majority"][self.kept(among)].mean()))
-
-    def shuffled_tables(self) -> Iterator[Table]:
-        """`table`, as each shuffle left it."""
-        for one in zip(*self.by_chance.values(), strict=True):
-            yield self.table | dict(zip(self.by_chance, one, strict=True))
-
-    def share(self, holds: Mask) -> Estimate:
-        """The share of responses for which something holds, with compounds as the independent trials."""
-        return share_of(holds.mean(), self.n_compounds())
-
-    def correlation(self, x: Floats, y: Floats, among: Mask | None = None) -> Estimate:
-        """Pearson's r over some responses, with compounds as the independent pairs."""
-        kept = self.kept(among)
-        return (
-            fisher(correlation(x[kept], y[kept]), self.n_compounds(among))
-            if len(kept) > 2
-            else Estimate(np.nan)
-        )
-
-    def average(self, values: Floats, among: Mask | None = None) -> Estimate:
-        """The mean of some responses' values, with a t interval whose standard error clusters by compound."""
-        n, kept = self.n_compounds(among), self.kept(among)
-        mean = float(values[kept].mean()) if n else np.nan
-        if n < 2:
-            return Estimate(mean)
-        residuals = np.bincount(self.compound[kept], values[kept] - mean) / len(kept)
-        margin = float(stdtrit(n - 1, 0.975) * np.sqrt(residuals @ residuals * n / (n - 1)))
-        return Estimate(mean, mean - margin, mean + margin)

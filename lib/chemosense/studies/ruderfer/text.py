@@ -8,8 +8,7 @@ import pandas as pd
 from chemosense.assessment.assessment import comparison
 from chemosense.assessment.shuffles import ALPHA
 from chemosense.assessment.summary import labelled
-from chemosense.claims.verdicts import FEWEST_COMPOUNDS
-from chemosense.estimate import Estimate
+from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
 from chemosense.evaluation.metrics import best_position
 from chemosense.sections import Section, Skipped
 from chemosense.studies import text as shared

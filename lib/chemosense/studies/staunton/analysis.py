@@ -15,33 +15,23 @@ from chemosense.assessment.held_out import HeldOut
 from chemosense.assessment.shuffles import Test
 from chemosense.assessment.task import Task
 from chemosense.claims.results import Evidence
-from chemosense.claims.verdicts import FEWEST_COMPOUNDS
 from chemosense.data import ontology
 from chemosense.data.nci60 import array_symbols
-from chemosense.estimate import Estimate
+from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS
 from chemosense.evaluation.enrichment import Enrichment, enrichment
 from chemosense.evaluation.intervals import proportion
 from chemosense.evaluation.metrics import spearman
 from chemosense.evaluation.nulls import chance_level
 from chemosense.evaluation.paths import imputed
+from chemosense.evaluation.screens import Resampler, accuracy_of, families, ks_p, statistics, tail_of
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.voting import WeightedVoting, signal_to_noise
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.drugs import named_drugs
 from chemosense.studies.staunton import protocol
 from chemosense.studies.staunton.parameters import Parameters
-from chemosense.studies.staunton.protocol import (
-    Compound,
-    Resampler,
-    Voting,
-    accuracy_of,
-    families,
-    ks_p,
-    outcomes_of,
-    statistics,
-    tail_of,
-)
+from chemosense.studies.staunton.protocol import Compound, Voting, outcomes_of
 
 AZAGUANINE, CYTOCHALASIN, ANTIFOLATE = "NSC 749", "NSC 209835", "NSC 633713"
 NAMED = {CYTOCHALASIN: "cytochalasin", ANTIFOLATE: "antifolate"}
@@ -467,13 +457,6 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         if self.panel.name != "nci60":
             return {}
         return {task.drug: k for k, task in enumerate(self.tasks) if task.drug in NAMED and task.by_tissue}
-
-    def named_accuracy(self, drug: str) -> Estimate:
-        """One classifier's balanced accuracy. The exact margins of its two classes add in quadrature."""
-        right, wrong, missed, found = counts = self.counts[self.named[drug]]
-        classes = np.array([proportion(right, right + wrong), proportion(found, found + missed)])
-        value, (below, above) = float(accuracy_of(counts)), np.hypot(*(classes[:, 1:] - classes[:, :1])) / 2
-        return Estimate(value, value - below, value + above)
 
     @cached_property
     def cytochalasin_tissues(self) -> pd.DataFrame:

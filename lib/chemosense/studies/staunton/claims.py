@@ -11,10 +11,12 @@ from chemosense.claims.results import Evidence, Result
 from chemosense.estimate import Estimate
 from chemosense.evaluation.intervals import proportion
 from chemosense.evaluation.nulls import chance_level
+from chemosense.evaluation.screens import accuracy_interval
 from chemosense.studies import claims as shared
 from chemosense.studies.claims import compared, findings, tiny_p
 from chemosense.studies.staunton import arithmetic
 from chemosense.studies.staunton.analysis import AZAGUANINE, CYTOCHALASIN, NAMED, Analysis
+from chemosense.studies.staunton.protocol import counts_of
 
 _RULES = ("small_class_by_sd", "few_classed", "narrow_gap", "few_training", "few_tested")
 
@@ -54,7 +56,8 @@ def screen(a: Analysis) -> Iterator[Result]:
 
 def coin_flips(a: Analysis) -> Iterator[Result]:
     for name, ours in a.estimates.items():
-        yield Result(f"staunton.{name}", ours, a.evidence, a.chance(name), compounds=len(a.tasks))
+        others = shared.other_readings(a, "") if name == "significant_share" and a.leads_with_share else ()
+        yield Result(f"staunton.{name}", ours, a.evidence, a.chance(name), len(a.tasks), readings=others)
     good = a.accuracies.query("significant")["accuracy"]
     yield Result("staunton.significant_count", len(good), a.evidence)
     yield Result("coins.significant", a.by_coin["significant_share"].mean() * len(a.tasks))
@@ -82,14 +85,14 @@ def named_classifiers(a: Analysis) -> Iterator[Result]:
     for drug, k in a.named.items():
         name, row, held = NAMED[drug], a.accuracies.loc[k], a.assessment.held_out[k]
         yield Result(f"staunton.{name}_genes", row["genes"], "partial")
-        yield Result(f"staunton.{name}_accuracy", a.named_accuracy(drug), "partial")
+        yield Result(f"staunton.{name}_accuracy", accuracy_interval(a.counts[k]), "partial")
         yield tiny_p(f"named.{name}_p", row["p"])
         if drug == CYTOCHALASIN:
             tissues = a.cytochalasin_tissues
             numbers = {"test_lines": row["tested"], "tissues_in_training": tissues["training"].sum()}
             numbers |= {str(tissue).lower(): z for tissue, z in tissues["z"].items()}
             if len(held.rankings[0]) >= a.n_listed:
-                numbers["accuracy_30"] = held.by_size[a.n_listed - 1]
+                numbers["accuracy_30"] = accuracy_interval(counts_of(held.at(a.n_listed - 1)))
             yield from _claims("partial", **{f"{name}_{key}": value for key, value in numbers.items()})
 
 

@@ -8,15 +8,16 @@ import pandas as pd
 
 from chemosense.assessment.shuffles import ALPHA
 from chemosense.assessment.summary import labelled
-from chemosense.claims.verdicts import FEWEST_COMPOUNDS
+from chemosense.estimate import FEWEST_COMPOUNDS
 from chemosense.evaluation.enrichment import Enrichment
+from chemosense.evaluation.screens import accuracy_interval, accuracy_of
 from chemosense.sections import Section, Skipped
 from chemosense.studies import text as shared
 from chemosense.studies.drugs import full_name
 from chemosense.studies.staunton import arithmetic
 from chemosense.studies.staunton.analysis import CYTOCHALASIN, NAMED, Analysis
 from chemosense.studies.staunton.arithmetic import printed
-from chemosense.studies.staunton.protocol import N_FOLDS, accuracy_of
+from chemosense.studies.staunton.protocol import N_FOLDS
 from chemosense.studies.text import evidence_of, in_place_of, paper_only, paragraphs
 from chemosense.wording import count, permutation_p, points, span
 
@@ -186,7 +187,7 @@ def named_classifiers(a: Analysis) -> Section | Skipped:
             f"For {full_name(drug)}, {row['genes']} genes get {row['right']:.0f} of {row['tested']} test lines"
             f" right (P = {row['p']:.2g}). The test set has {row['tested_sensitive']} sensitive lines and"
             f" {row['tested'] - row['tested_sensitive']} resistant ones, and balanced accuracy is"
-            f" {a.named_accuracy(drug):.0%}."
+            f" {accuracy_interval(a.counts[k]):.0%}."
         )
         if drug == CYTOCHALASIN:
             if len(held.rankings[0]) >= a.n_listed:
