@@ -36,6 +36,9 @@ class Claim:
     headline : for the few claims that the paper rests on, their order of importance from 1.
     statistic, n : what the value is, and how many of the paper's lines, tumours or genes it rests on.
         Together they give the paper's own interval. A `marker r` is one marker's held-out correlation.
+    data : what we test it on, if that is not the run's panel.
+    gist : for a claim of the paper's abstract, a plain clause for the report's opening.
+    theme : a clause that such claims of several papers share, under which they are added up.
     """
 
     id: str
@@ -50,6 +53,9 @@ class Claim:
     headline: str = ""
     statistic: Statistic = ""
     n: str = ""
+    data: str = ""
+    gist: str = ""
+    theme: str = ""
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):
@@ -112,7 +118,7 @@ def _number(text: str) -> float:
 
 @cache
 def claims_of(paper: str) -> dict[str, Claim]:
-    """A paper's claims by id, in the table's order."""
+    """A paper's claims by id, in the table's order, which is the paper's."""
     with (CLAIMS / f"{paper}.csv").open(encoding="utf-8", newline="") as file:
         claims = [Claim(**row) for row in csv.DictReader(file)]  # type: ignore[arg-type]
     by_id = {claim.id: claim for claim in claims}
