@@ -10,6 +10,7 @@ dependencies:
   - jinja2>=3.1
   - joblib>=1.5
   - jupyterlab>=4.2
+  - latex2mathml>=3.77
   - matplotlib-base>=3.9
   - nbconvert-core>=7.16
   - nbformat>=5.10
@@ -20,6 +21,7 @@ dependencies:
   - pooch>=1.8
   - pyarrow>=17
   - pydantic>=2.8
+  - pygments>=2.15
   - python-calamine>=0.6
   - pyyaml>=6
   - rdata>=1.0

@@ -170,3 +170,18 @@ def test_the_recorded_range_takes_in_our_own_value():
     entry = Entry.of("section", Result("x", Estimate(*AGREES), readings=readings), None)
     assert (entry.lowest, entry.highest) == (0.0, 0.5)
     assert Entry.of("section", Result("x", 0.5), None) == Entry(section="section", ours=0.5)
+
+
+@pytest.mark.parametrize(
+    ("ours", "n", "null", "reason"),
+    [
+        ((0.6, 0.4, 0.8), "100", None, "our interval includes chance (0.50)"),
+        ((0.7, 0.6, 0.8), "4", None, "the paper's own interval includes chance (0.50)"),
+        ((0.75, 0.7, 0.8), "100", Estimate(0.6, 0.5, 0.76), "chance alone can give the published value"),
+        ((0.75, 0.7, 0.8), "100", None, "they agree within sampling error"),
+        ((0.95, 0.9, 1.0), "100", None, "further apart than sampling error allows"),
+    ],
+)
+def test_the_reason_is_that_of_the_rule_that_decided(ours, n, null, reason):
+    claim = Claim("x", "", "", "estimate", "0.75", "0.5", statistic="share", n=n)
+    assert Entry.of("", Result("x", Estimate(*ours), "substitute", null), claim).reason == reason

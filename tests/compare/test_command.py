@@ -47,8 +47,8 @@ def test_the_page_is_self_contained_and_fits_a_phone(out, tmp_path):
     found = opened(out / "compare/index.html", 360, tmp_path)
     assert found["overflow"] == found["fetched"] == 0
     assert [pixels > 0 and alt > 30 for pixels, alt in found["pictures"]] == [True] * 4
-    assert found["links"]
-    assert all((out / "compare" / link).is_file() for link in found["links"])
+    assert "../index.html" in found["links"]
+    assert all(link in found["anchors"] or (out / "compare" / link).is_file() for link in found["links"])
 
 
 def test_resuming_computes_what_is_missing_and_a_changed_input_or_parameter(tmp_path, capsys, no_page):
@@ -81,7 +81,6 @@ def test_a_users_names_stay_text(tmp_path):
     assert "<script>" not in page
     assert "subset" not in page
     assert set(pd.read_csv(tmp_path / "compare/scores.csv")["drug"]) == {f"'{name}"}
-    assert not (tmp_path / "index.html").exists()
 
 
 def test_the_page_describes_only_the_tests_lines_and_drugs_of_its_run(out, tmp_path):

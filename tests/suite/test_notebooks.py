@@ -56,7 +56,7 @@ def test_it_is_small_and_holds_no_residue(paper, notebook):
 
 def test_the_readme_table_is_current():
     text = readme.README.read_text(encoding="utf-8")
-    assert readme.with_table(text) == text
+    assert readme.with_lines(text) == text
 
 
 def test_the_readme_picture_shows_the_pinned_values():

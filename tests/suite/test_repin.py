@@ -39,15 +39,14 @@ def results(checkout, not_run=None, **state):
 def test_a_new_run_is_pinned_alone(checkout):
     folder = results(checkout)
     others = {file: file.read_bytes() for file in pins.PINS.iterdir()}
-    rows = readme.table().count("\n")
+    readme.README.write_text("<!-- headlines: written by `make pin` -->\nstale\n<!-- end -->")
     (move,) = pins.check(folder)[0]
     assert f"make pin RUNS={NEW}" in move.pinned
 
     repin(folder, [NEW])
     assert pins.check(folder)[0] == []
     assert {file: file.read_bytes() for file in others} == others
-    assert readme.table().count("\n") == rows + 1
-    assert readme.table() in readme.README.read_text(encoding="utf-8")
+    assert readme.lines() in readme.README.read_text(encoding="utf-8")
 
 
 def test_only_a_section_that_its_row_names_may_be_left_out(checkout):

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from chemosense.claims import scorecard
+from chemosense.claims.published import Claim
 from chemosense.claims.record import MIME_TYPE, Entry, Record, record_in
 from chemosense.suite.folder import ResultsFolder, RunState
 from chemosense.suite.report import write_report
@@ -18,7 +21,7 @@ def judged(headline=HEADLINE, **fields):
 
 
 def notebook_with(record):
-    return {"cells": [{"outputs": [{"data": {MIME_TYPE: record}}]}]}
+    return {"cells": [{"metadata": {"tags": ["claims-tagged"]}, "outputs": [{"data": {MIME_TYPE: record}}]}]}
 
 
 def everywhere(record, folder):
@@ -59,6 +62,37 @@ def test_a_verdict_that_depends_on_choices_shows_their_range(tmp_path):
     entry = HEADLINE.model_copy(update={"verdict": "depends on choices", "lowest": 0.31, "highest": 0.72})
     for text in everywhere(judged(entry), tmp_path):
         assert "depends on choices (0.31 to 0.72)" in text
+
+
+def test_a_claim_links_to_its_cell_or_else_its_page_and_gives_its_reason(tmp_path):
+    for section, link in {"tagged": "run.html#claims-tagged", "other": "run.html"}.items():
+        entry = HEADLINE.model_copy(update={"section": section, "reason": "so it is"})
+        page = report_of(judged(entry).model_dump(), tmp_path)
+        assert f'<a href="{link}">Accuracy when a cell line is left out</a>' in page
+        assert "<small>so it is</small>" in page
+
+
+def test_claims_stand_in_the_papers_order_whatever_the_records():
+    record = judged()
+    record.entries = {"balko.duke_resected": HEADLINE, **record.entries, "balko.tracks_phospho": HEADLINE}
+    assert [claim.where for claim, _ in scorecard.judged(record)] == [
+        "Abstract",
+        "Results: validation",
+        "Methods",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("printed", "n", "shown"),
+    [
+        ("420/3725", "3725", "0.113 (420/3725)"),
+        ("22/226", "89", "0.0973 (22/226, n = 89)"),
+        ("9e3", "", "9,000"),
+    ],
+)
+def test_a_published_value_is_in_our_unit(printed, n, shown):
+    claim = Claim("x", "", "", "estimate", printed, statistic="share" if n else "", n=n)
+    assert scorecard.row(claim, HEADLINE)["published"] == shown
 
 
 def test_arithmetic_is_counted_apart_and_once_for_a_paper_with_two_runs(tmp_path):

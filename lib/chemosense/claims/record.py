@@ -8,7 +8,7 @@ from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
 from chemosense.claims.published import Claim
 from chemosense.claims.results import Evidence, Result
-from chemosense.claims.verdicts import EDITION, Verdict, chance_of, verdict
+from chemosense.claims.verdicts import EDITION, Verdict, chance_of, ruling
 
 MIME_TYPE = "application/vnd.chemosense.record+json"
 
@@ -26,6 +26,7 @@ class Entry(BaseModel):
     chance: float | None = None
     evidence: Evidence | None = None
     verdict: Verdict | None = None
+    reason: str = ""
     tolerance: float = 1e-6
     log: bool = False
     lowest: float | None = None
@@ -41,10 +42,12 @@ class Entry(BaseModel):
             "lowest": min(values, default=nan),
             "highest": max(values, default=nan),
         }
+        verdict, reason = ruling(claim, result) if claim else (None, "")
         return cls(
             section=section,
             evidence=result.evidence,
-            verdict=verdict(claim, result) if claim else None,
+            verdict=verdict,
+            reason=reason,
             tolerance=float(result.tolerance),
             log=result.log,
             **{name: float(number) for name, number in numbers.items() if isfinite(number)},

@@ -33,38 +33,49 @@ def verdict_in_words(claim: Claim, entry: Entry) -> str:
     return f"differs ({'higher' if entry.ours > claim.value else 'lower'})"
 
 
+def _published(claim: Claim) -> str:
+    """In the unit of our value: a fraction is divided out, with its counts beside it."""
+    value, notes = (claim.side or claim.printed).replace("e-", "e‑").replace("-", "−"), []
+    if "/" in value:
+        value, notes = number(claim.value), [value]
+    elif claim.value >= 1000:
+        value = number(claim.value)
+    if claim.n and not claim.printed.endswith(f"/{claim.n}"):
+        notes.append(f"n = {int(claim.n):,}")
+    return f"{value or 'no effect'} ({', '.join(notes)})" if notes else value
+
+
 def row(claim: Claim, entry: Entry) -> dict[str, str]:
     """One claim beside our number."""
-    missing = f". Missing: {claim.missing}." if claim.kind == "untestable" else ""
-    printed = (claim.side or claim.printed).replace("e-", "e‑").replace("-", "−")
-    if claim.n and not printed.endswith(f"/{claim.n}"):
-        printed = f"{printed or 'no effect'} (n = {int(claim.n):,})"
+    unscored = {"not testable": f"missing: {claim.missing}", "not run": "its data are absent"}
     return {
-        "claim": claim.statement + missing,
-        "published": printed,
+        "claim": claim.statement,
+        "published": _published(claim),
         "ours": number(entry.ours),
         "95% interval": "" if entry.low is None else f"{number(entry.low)} to {number(entry.high)}",
-        "evidence": entry.evidence or "",
+        "evidence": ": ".join(filter(None, [entry.evidence, claim.data])) if entry.evidence else "",
         "verdict": verdict_in_words(claim, entry),
+        "why": unscored.get(entry.verdict or "", entry.reason),
     }
 
 
-def _judged(record: Record, *, arithmetic: bool) -> list[tuple[Claim, Entry]]:
-    chosen = [(name, e) for name, e in record.judged() if (e.evidence == "arithmetic") == arithmetic]
-    return [(claims_of(record.paper)[name], entry) for name, entry in chosen]
+def judged(
+    record: Record, *, headlines_only: bool = False, arithmetic: bool = False
+) -> list[tuple[Claim, Entry]]:
+    """The claims that need data, or else those that only check the paper's arithmetic, in its order."""
+    entries = {name: e for name, e in record.judged() if (e.evidence == "arithmetic") == arithmetic}
+    claims = [claim for claim in claims_of(record.paper).values() if claim.id in entries] if entries else []
+    return [(claim, entries[claim.id]) for claim in claims if claim.headline or not headlines_only]
 
 
-def rows(record: Record, *, headlines_only: bool = False, arithmetic: bool = False) -> list[dict[str, str]]:
-    """The claims that need data beside our numbers, or else those that only check the paper's arithmetic."""
-    judged = _judged(record, arithmetic=arithmetic)
-    if headlines_only:
-        judged = sorted((pair for pair in judged if pair[0].headline), key=lambda pair: pair[0].headline)
-    return [row(claim, entry) for claim, entry in judged]
+def rows(record: Record, **which: bool) -> list[dict[str, str]]:
+    """The `judged` claims beside our numbers."""
+    return [row(claim, entry) for claim, entry in judged(record, **which)]
 
 
 def counts(record: Record) -> dict[Verdict, int]:
     """How many claims got each verdict, best first. Arithmetic is no evidence, and is left out."""
-    tally = Counter(entry.verdict for _, entry in _judged(record, arithmetic=False))
+    tally = Counter(entry.verdict for _, entry in judged(record))
     return {verdict: tally[verdict] for verdict in VERDICTS if tally[verdict]}
 
 
@@ -75,7 +86,7 @@ def summary(record: Record) -> str:
 
 def arithmetic_summary(record: Record) -> str:
     """How the paper's own arithmetic fares, which is the same in all its runs; empty if none was checked."""
-    holds = [entry.verdict == "reproduced" for _, entry in _judged(record, arithmetic=True)]
+    holds = [entry.verdict == "reproduced" for _, entry in judged(record, arithmetic=True)]
     return f"{sum(holds)} of {len(holds)} figures follow from others that it prints" if holds else ""
 
 

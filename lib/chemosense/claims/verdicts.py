@@ -18,6 +18,9 @@ Verdict = Literal[
     "not testable",
 ]
 
+Ruling = tuple[Verdict, str]
+"""A verdict and its reason."""
+
 EDITION = 2
 """Of these rules. A record keeps it, so that verdicts by earlier rules are shown as such."""
 
@@ -30,22 +33,27 @@ def verdict(claim: Claim, result: Result | None) -> Verdict:
     """The verdict on a claim. No result means that its download was absent."""
     if claim.kind == "untestable":
         return "not testable"
-    if result is None:
-        return "not run"
-    if claim.kind == "described" or _is_magnitude_across_species(claim, result):
-        return "described"
+    return "not run" if result is None else ruling(claim, result)[0]
+
+
+def ruling(claim: Claim, result: Result) -> Ruling:
+    """The verdict on a claim that we have a number for, with the reason."""
+    if claim.kind == "described":
+        return "described", "ranges, counts and the like are not scored"
+    if _is_magnitude_across_species(claim, result):
+        return "described", "a magnitude in another species"
     if claim.kind == "fact":
         return _fact(claim, result)
     if result.compounds is not None and result.compounds < FEWEST_COMPOUNDS:
-        return "described"
+        return "described", f"it rests on fewer than {FEWEST_COMPOUNDS} compounds"
 
     chance = chance_of(claim, result)
-    found = _by_interval(claim, result.estimate, chance)
-    others = {_by_interval(claim, reading, chance) for reading in result.readings}
+    found, reason = _by_interval(claim, result.estimate, chance)
+    others = {_by_interval(claim, reading, chance)[0] for reading in result.readings}
     if claim.headline and {found, *others} >= {"consistent", "differs"}:
-        return "depends on choices"
+        return "depends on choices", "some fair ways to run the method agree with the paper, and some differ"
     reproduced = result.evidence in ("original", "partial") and claim.matches(result.estimate.value)
-    return "reproduced" if found == "consistent" and reproduced else found
+    return ("reproduced", "equal as printed") if found == "consistent" and reproduced else (found, reason)
 
 
 def chance_of(claim: Claim | None, result: Result) -> Estimate:
@@ -71,18 +79,21 @@ def _is_magnitude_across_species(claim: Claim, result: Result) -> bool:
     return is_magnitude and result.other_species and result.evidence != "arithmetic"
 
 
-def _fact(claim: Claim, result: Result) -> Verdict:
+def _fact(claim: Claim, result: Result) -> Ruling:
     value = result.estimate.value
     if claim.side:
-        holds = claim.matches(value) or _direction(claim.side, Estimate(value, value, value)) == "consistent"
+        holds = claim.matches(value) or _direction(claim.side, Estimate(*[value] * 3))[0] == "consistent"
     else:
         holds = claim.matches(value, or_truncated=True)
-    return "differs" if not holds else "consistent" if result.evidence == "substitute" else "reproduced"
+    reason = "within the printed bound" if claim.side else "equal as printed"
+    if not holds:
+        return "differs", f"not {reason}"
+    return "consistent" if result.evidence == "substitute" else "reproduced", reason
 
 
-def _by_interval(claim: Claim, ours: Estimate, chance: Estimate) -> Verdict:
+def _by_interval(claim: Claim, ours: Estimate, chance: Estimate) -> Ruling:
     if any(map(isnan, ours)):
-        return "inconclusive"
+        return "inconclusive", "our value has no interval"
     if claim.kind == "direction":
         return _direction(claim.side, ours)
     published = claim.estimate
@@ -92,19 +103,25 @@ def _by_interval(claim: Claim, ours: Estimate, chance: Estimate) -> Verdict:
     # The first test keeps rounding error from parting a value from an interval that ends on it.
     apart = not ours.holds(published.value) and not difference(ours, published).holds(0)
 
+    if apart and not (claim.kind == "null" and ours.holds(0)):
+        return "differs", "further apart than sampling error allows"
     if claim.kind == "null":
-        if apart and not ours.holds(0):
-            return "differs"
-        return "consistent" if ours.low >= -NEGLIGIBLE and ours.high <= NEGLIGIBLE else "inconclusive"
-    if apart:
-        return "differs"
-    papers_chance = claim.chance_level if claim.chance else chance.value
-    unclear = ours.holds(chance.value) or published.holds(papers_chance) or chance.holds(published.value)
-    return "inconclusive" if unclear else "consistent"
+        if ours.low >= -NEGLIGIBLE and ours.high <= NEGLIGIBLE:
+            return "consistent", f"our interval rules out an effect beyond ±{NEGLIGIBLE}"
+        return "inconclusive", f"our interval allows an effect beyond ±{NEGLIGIBLE}"
+    if ours.holds(chance.value):
+        return "inconclusive", f"our interval includes chance ({chance.value:z.2f})"
+    if published.holds(level := claim.chance_level if claim.chance else chance.value):
+        return "inconclusive", f"the paper's own interval includes chance ({level:z.2f})"
+    if chance.holds(published.value):
+        return "inconclusive", "chance alone can give the published value"
+    return "consistent", "they agree within sampling error"
 
 
-def _direction(side: str, ours: Estimate) -> Verdict:
+def _direction(side: str, ours: Estimate) -> Ruling:
     bound = float(side[1:])
     above, below = ours.low > bound, ours.high < bound
-    claimed, opposite = {">": (above, below), "<": (below, above)}[side[0]]
-    return "consistent" if claimed else "differs" if opposite else "inconclusive"
+    if not (above or below):
+        return "inconclusive", f"our interval includes {bound:g}"
+    reason = f"our whole interval is {'above' if above else 'below'} {bound:g}"
+    return "consistent" if above == (side[0] == ">") else "differs", reason

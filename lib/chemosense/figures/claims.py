@@ -1,7 +1,7 @@
 """Published values beside ours."""
 
 from collections.abc import Sequence
-from textwrap import shorten
+from textwrap import fill, shorten
 from typing import Any
 
 import pandas as pd
@@ -22,13 +22,13 @@ def published_against_ours(table: pd.DataFrame, title: str) -> Picture:
         max(_height(rows) for _, rows in groups[k : k + columns]) for k in range(0, len(groups), columns)
     ]
     values = "; ".join(
-        f"{row.statement} on {row.panel}: published {row.published:.2f}, ours {row.ours:.2f}"
+        f"{row.statement} on {row.data}: published {row.published:.2f}, ours {row.ours:.2f}"
         for row in table.itertuples()
     )
     picture, grid = canvas(
         title,
         f"Dot plot of published values beside ours with 95% intervals. {values}.",
-        height=0.9 + sum(0.75 + 0.21 * height for height in heights),
+        height=0.9 + sum(0.75 + 0.27 * height for height in heights),
         nrows=len(heights),
         ncols=columns,
         height_ratios=heights,
@@ -73,7 +73,7 @@ def _draw(axes: Axes, table: pd.DataFrame, height: float) -> None:
     axes.scatter(table["published"], places, 30, "none", label="published, with 95% interval", **diamond)
     lowest = min(0.0, table[["low", "lowest", "ours", "chance", "published_low"]].min().min())
     axes.set(xlim=(lowest - 0.02, 1.02), ylim=(height - 0.6, -0.7), xlabel="share, accuracy or correlation")
-    _label(axes, places, table["panel"].tolist())
+    _label(axes, places, [fill(data, 18) for data in table["data"]])
     _label(axes.secondary_yaxis("right"), places, table["verdict"].tolist())
     axes.grid(axis="x")
 

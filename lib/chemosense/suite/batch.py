@@ -23,13 +23,15 @@ def run_batch(names: Sequence[str], parameters: Mapping[str, Any], out: Path, wo
     runs = select(names, parameters)
     if "out" in parameters:
         raise InputError("Give the results folder as --out, not as a parameter.")
-    inputs = {run: provenance.input_hashes(_validate(run, parameters)) for run in runs}
+    checked = {run: _validate(run, parameters) for run in runs}
+    inputs = {run: provenance.input_hashes(checked[run]) for run in runs}
     folder = ResultsFolder(out)
     folder.check_free([*REPORT_FILES, *(f"{run.name}.{kind}" for run in runs for kind in ("ipynb", "html"))])
 
     # Whole notebooks are the cheapest unit to spread; cores that are left over go to their permutations.
     cores = effective_n_jobs(workers.n_jobs)
-    jobs = [(run, _injected(run, parameters, cores // len(runs), workers.scheduler)) for run in runs]
+    spare = cores // len(runs)
+    jobs = [(run, _injected(run, parameters, spare, workers.scheduler), checked[run]) for run in runs]
     outcomes: dict[Run, Outcome] = {}
     with folder.scratch() as scratch:
         for k, outcome in Workers(min(cores, len(runs))).as_completed(execute, scratch, jobs, "Notebooks"):

@@ -7,20 +7,21 @@ from textwrap import fill
 from typing import Any
 
 import pandas as pd
+from scipy.stats import false_discovery_control
 
 from chemosense.data.panel import Panel
 from chemosense.evaluation.parallel import Workers
 from chemosense.figures import compare as figures
 from chemosense.files import write_csv, write_whole
 from chemosense.studies import opening
-from chemosense.studies.compare.contestants import RIDGE, Contest, fit
+from chemosense.studies.compare.contestants import CONTENDERS, RIDGE, Contest, fit
 from chemosense.studies.compare.finding import finding
 from chemosense.studies.compare.inference import FEWEST_DRUGS_TO_GENERALISE
 from chemosense.studies.compare.lines import Lines, prepare
 from chemosense.studies.compare.parameters import Parameters
 from chemosense.studies.compare.plan import NEW_LINES, plan
 from chemosense.studies.compare.scoring import CHANCE
-from chemosense.studies.compare.tables import OVERALL, TABLES, baselines, part, tabulate
+from chemosense.studies.compare.tables import FDR, OVERALL, TABLES, baselines, part, tabulate
 from chemosense.suite import provenance
 from chemosense.suite.cache import Cache
 from chemosense.suite.folder import ResultsFolder
@@ -36,8 +37,8 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
     """Compare into `out/compare/`, resuming from `out/compare-cache/`. Returns the exit status."""
     p = Parameters(**parameters)
     folder, cache = ResultsFolder(out), Cache(out / CACHE)
-    has_report = "index.html" in folder.manifest.files
-    folder.check_free([*(f"compare/{name}" for name in _FILES), *(REPORT_FILES if has_report else ())])
+    folder.check_free(f"compare/{name}" for name in _FILES)
+    has_report = all(name in folder.manifest.files or not (out / name).exists() for name in REPORT_FILES)
 
     panel = opening.load(p)
     lines = prepare(panel, p)
@@ -50,7 +51,7 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
     with folder.scratch() as scratch:
         for name, table in tables.items():
             write_csv(scratch / "compare" / f"{name}.csv", table)
-        _write_page(scratch / "compare", tables, panel, lines, p)
+        _write_page(scratch / "compare", tables, panel, lines, p, has_report)
         folder.publish(scratch, "compare")
     if has_report:
         write_report(folder)
@@ -81,7 +82,7 @@ def _copies(lines: Lines, most: int) -> str:
 
 
 def _write_page(
-    folder: Path, tables: Mapping[str, pd.DataFrame], panel: Panel, lines: Lines, p: Parameters
+    to: Path, tables: Mapping[str, pd.DataFrame], panel: Panel, lines: Lines, p: Parameters, has_report: bool
 ) -> None:
     methods, curves = tables["summary"]["method"].unique().tolist(), tables["learning_curves"]
     base, *other_baselines = baselines(methods)
@@ -92,6 +93,7 @@ def _write_page(
     first_tests = part(drug_tests, NEW_LINES, OVERALL)
     page = render(
         "compare.html",
+        has_report=has_report,
         panel=panel,
         lines=lines,
         subset=_subset(lines),
@@ -111,17 +113,18 @@ def _write_page(
         drugs=figures.drugs(first_tests),
         tallies=_tallies(drug_tests),
         each_drug=_each_drug(drug_scores, first_tests),
+        best=best_methods(drug_scores, part(tables["drug_tests"], NEW_LINES, OVERALL)),
         curves=None if curves.empty else figures.learning_curves(curves),
         n_detailed=curves["drug"].nunique(),
         generalises=FEWEST_DRUGS_TO_GENERALISE,
         tables={name: holds for name, holds in TABLES.items() if len(tables[name])},
-        given={name: getattr(p, name) for name in sorted(p.model_fields_set)},
+        given={name: provenance.shown(value) for name, value in p if value is not None},
         hashes=provenance.input_hashes(dict(p)) if panel.is_own else provenance.embedded_hashes(),
         versions=provenance.versions(),
     )
-    write_whole(folder / "index.html", page)
+    write_whole(to / "index.html", page)
     if main:
-        write_whole(folder / "methods.png", main.png())
+        write_whole(to / "methods.png", main.png())
 
 
 def _by_question(table: pd.DataFrame, cell: Any) -> list[dict[str, str]]:
@@ -140,6 +143,19 @@ def _means(summary: pd.DataFrame, metric: str) -> list[dict[str, str]]:
 def _tallies(tests: pd.DataFrame) -> list[dict[str, str]]:
     results = ("better", "undecided", "worse")
     return _by_question(tests, lambda rows: " / ".join(str((rows["result"] == r).sum()) for r in results))
+
+
+def best_methods(scores: pd.DataFrame, tests: pd.DataFrame) -> dict[Any, tuple[str, bool]]:
+    """Each drug's best contender, and whether it beats every other.
+
+    The largest of its two-sided p-values allows for its having been picked as the best.
+    """
+    ranked = scores[scores["method"].isin(CONTENDERS)].sort_values("score", ascending=False, kind="stable")
+    best = ranked.groupby("drug")["method"].first()
+    pairs = tests[tests["against"].isin(CONTENDERS)].fillna({"p": 1.0})
+    its = pairs[["method", "against"]].eq(pairs["drug"].map(best), axis="index").any(axis="columns")
+    q = false_discovery_control(pairs[its].groupby("drug")["p"].max()[best.index])
+    return {drug: (method, bool(q[k] <= FDR)) for k, (drug, method) in enumerate(best.items())}
 
 
 def _each_drug(scores: pd.DataFrame, tests: pd.DataFrame) -> list[dict[str, str]]:

@@ -15,14 +15,12 @@ import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
-from nbconvert import HTMLExporter
 from traitlets.config import Config
 
 from chemosense.errors import InputError, MissingDownload
+from chemosense.suite.notebook_page import page_of
 from chemosense.suite.notebooks import tidy
 from chemosense.suite.runs import Run
-
-_PAGE = Path(__file__).parent / "templates" / "notebook.html.j2"
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,9 @@ class _ThisPython(AsyncKernelManager):
         """Do nothing. This is called before every shutdown, and an idle kernel may log it as an error."""
 
 
-def execute(scratch: Path, job: tuple[Run, Mapping[str, Any]]) -> Outcome:
-    """Write RUN.ipynb, RUN.html and RUN/*.csv into `scratch`."""
-    run, parameters = job
+def execute(scratch: Path, job: tuple[Run, Mapping[str, Any], Mapping[str, Any]]) -> Outcome:
+    """Write RUN.ipynb, RUN.html and RUN/*.csv into `scratch`, from parameters as given and as validated."""
+    run, parameters, checked = job
     start = time.perf_counter()
     try:
         notebook = _papermill(run.notebook, {**parameters, "out": str(scratch / run.name)})
@@ -59,11 +57,7 @@ def execute(scratch: Path, job: tuple[Run, Mapping[str, Any]]) -> Outcome:
         return Outcome(time.perf_counter() - start, error="The kernel died, perhaps for lack of memory.")
     tidy(notebook, run.name)
     nbformat.write(notebook, scratch / f"{run.name}.ipynb")
-    # The page lists only the parameters that were set, so that the answer is on its first screen.
-    notebook.cells = [cell for cell in notebook.cells if "parameters" not in cell.metadata.get("tags", [])]
-    page, _ = HTMLExporter(template_file=str(_PAGE)).from_notebook_node(
-        notebook, {"metadata": {"name": run.name}}
-    )
+    page = page_of(notebook, run, {name: checked.get(name, value) for name, value in parameters.items()})
     (scratch / f"{run.name}.html").write_text(page, encoding="utf-8")
     return Outcome(time.perf_counter() - start)
 

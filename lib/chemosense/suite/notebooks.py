@@ -20,9 +20,14 @@ def read(path: Path) -> Notebook:
         raise InputError(f"{path} is not a notebook ({error}). Run it again.") from None
 
 
+def tags(cell: dict[str, Any]) -> list[str]:
+    """A cell's tags."""
+    return cell.get("metadata", {}).get("tags", [])
+
+
 def is_injected(cell: dict[str, Any]) -> bool:
     """Whether papermill added this cell to pass the parameters."""
-    return "injected-parameters" in cell["metadata"].get("tags", [])
+    return "injected-parameters" in tags(cell)
 
 
 def code_fingerprint(notebook: Notebook) -> str:

@@ -9,9 +9,16 @@ from markupsafe import Markup
 from chemosense.figures.style import Picture
 
 
-def _image(picture: Picture) -> Markup:
-    tag = Markup('<img alt="{}" width="{}" src="data:image/png;base64,{}">')
-    return tag.format(picture.alt, round(picture.get_figwidth() * 110), b64encode(picture.png()).decode())
+def image(png: str, alt: str, width: object) -> Markup:
+    """A picture, from its base64, that a tap enlarges with no script."""
+    return Markup(
+        '<label class="figure"><input type="checkbox"> Enlarge<span class="scroll">'
+        '<img alt="{}" width="{}" src="data:image/png;base64,{}"></span></label>'
+    ).format(alt, width, png)
+
+
+def _picture(picture: Picture) -> Markup:
+    return image(b64encode(picture.png()).decode(), picture.alt, round(picture.get_figwidth() * 110))
 
 
 def render(template: str, **values: Any) -> str:
@@ -23,5 +30,5 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["image"] = _image
+    pages.filters["image"] = _picture
     return pages.get_template(template).render(**values)

@@ -47,8 +47,9 @@ def write_pins(path: Path, entries: Mapping[str, Entry]) -> None:
     """Write entries as pins, to ten digits, so that another BLAS leaves the file as it is."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["name", *Entry.model_fields])
-    writer.writerows([name, *(_text(value) for _, value in entry)] for name, entry in entries.items())
+    fields = [field for field in Entry.model_fields if field != "reason"]  # Wording is not pinned.
+    writer.writerow(["name", *fields])
+    writer.writerows([name, *(_text(getattr(e, field)) for field in fields)] for name, e in entries.items())
     write_whole(path, text.getvalue())
 
 

@@ -30,6 +30,15 @@ def embedded_hashes() -> dict[str, str]:
 
 def input_hashes(checked: Mapping[str, Any]) -> dict[str, str]:
     """The SHA-256 of each of the user's files, from validated parameters."""
-    return {
-        f"{name}: {v.name}": sha256(v) for name, v in checked.items() if isinstance(v, Path) and v.is_file()
-    }
+    each: dict[str, Any] = {}
+    for name, value in checked.items():
+        several = isinstance(value, tuple)
+        each |= {f"{name} {k}": part for k, part in enumerate(value, 1)} if several else {name: value}
+    return {f"{name}: {v.name}": sha256(v) for name, v in each.items() if isinstance(v, Path) and v.is_file()}
+
+
+def shown(value: Any) -> str:
+    """A parameter's value for a page that may be shared, so a file goes without its folders."""
+    if isinstance(value, list | tuple):
+        return ", ".join(map(shown, value))
+    return value.name if isinstance(value, Path) else str(value)

@@ -12,11 +12,12 @@ from chemosense.claims.verdicts import verdict
 from chemosense.data.downloads import registry
 from chemosense.figures.claims import published_against_ours
 from chemosense.files import write_csv, write_whole
-from chemosense.suite import provenance
-from chemosense.suite.folder import Manifest, ResultsFolder
+from chemosense.suite import notebooks, provenance
+from chemosense.suite.folder import ResultsFolder
+from chemosense.suite.overview import overview
 from chemosense.suite.pages import render
 from chemosense.suite.pins import read_pins
-from chemosense.suite.runs import listed_runs, papers
+from chemosense.suite.runs import Run, listed_runs, papers, run_named
 
 REPORT_FILES = ("index.html", "claims.csv")
 COLUMNS = ["claim", "run", "published", "ours", "low", "high", "evidence", "verdict"]
@@ -28,11 +29,12 @@ def write_report(folder: ResultsFolder) -> None:
     manifest = folder.manifest
     order = [run.name for run in listed_runs()]
     names = sorted(manifest.runs, key=lambda name: order.index(name) if name in order else len(order))
-    records = {name: folder.record(name) for name in names}
-    claims = claims_table({name: _judged(name, manifest.runs[name].paper, records[name]) for name in names})
+    records = {run_named(name, manifest.runs[name].paper): folder.record(name) for name in names}
+    claims = claims_table({run: _judged(run, record) for run, record in records.items()})
     page = render(
         "index.html",
-        papers=list(_papers(manifest, records, claims)),
+        overview=overview({run: record for run, record in records.items() if record}),
+        papers=list(_papers(folder, records, claims)),
         judged=not claims.empty,
         compared="compare/index.html" in manifest.files,
         embedded=provenance.embedded_hashes(),
@@ -45,35 +47,35 @@ def write_report(folder: ResultsFolder) -> None:
         folder.publish(scratch, "claims")
 
 
-def _judged(run: str, paper: str, record: Record | None) -> tuple[str, dict[str, Entry]]:
+def _judged(run: Run, record: Record | None) -> dict[str, Entry]:
     if record:
-        return paper, dict(record.judged())
-    pinned = read_pins(run) or claims_of(paper)
-    claims = [claim for claim in claims_of(paper).values() if claim.id in pinned]
-    return paper, {claim.id: Entry(section=claim.section, verdict=verdict(claim, None)) for claim in claims}
+        return dict(record.judged())
+    pinned = read_pins(run.name) or claims_of(run.paper)
+    claims = [claim for claim in claims_of(run.paper).values() if claim.id in pinned]
+    return {claim.id: Entry(section=claim.section, verdict=verdict(claim, None)) for claim in claims}
 
 
-def claims_table(runs: Mapping[str, tuple[str, Mapping[str, Entry]]]) -> pd.DataFrame:
-    """One row for each claim of each run, from a run's name, its paper and its entries."""
+def claims_table(runs: Mapping[Run, Mapping[str, Entry]]) -> pd.DataFrame:
+    """One row for each claim of each run, in the paper's order."""
     citations = papers()
     rows = [
         {
             "claim": name,
-            "run": run,
+            "run": run.name,
             "published": claim.value,
             "published_low": claim.estimate.low,
             "published_high": claim.estimate.high,
             **entry.model_dump(include={*COLUMNS, *_DRAWN}),
-            "paper": citations[paper],
-            "panel": run.partition("-")[2],
+            "paper": citations[run.paper],
+            "data": claim.data or run.data,
             "statement": claim.statement,
             "headline": int(claim.headline or 0),
         }
-        for run, (paper, entries) in runs.items()
-        for name, entry in entries.items()
-        if (claim := claims_of(paper).get(name))
+        for run, entries in runs.items()
+        for name, claim in (claims_of(run.paper) if entries else {}).items()
+        if (entry := entries.get(name))
     ]
-    table = pd.DataFrame(rows, columns=[*COLUMNS, *_DRAWN, "paper", "panel", "statement", "headline"])
+    table = pd.DataFrame(rows, columns=[*COLUMNS, *_DRAWN, "paper", "data", "statement", "headline"])
     return table.astype(dict.fromkeys(["published", "ours", "low", "high", *_DRAWN, "headline"], float))
 
 
@@ -84,40 +86,47 @@ def headlines(claims: pd.DataFrame) -> pd.DataFrame:
 
 
 def _papers(
-    manifest: Manifest, records: Mapping[str, Record | None], claims: pd.DataFrame
+    folder: ResultsFolder, records: Mapping[Run, Record | None], claims: pd.DataFrame
 ) -> Iterator[dict[str, Any]]:
     for paper, title in papers().items():
-        runs = [
-            _run(name, manifest, record)
-            for name, record in records.items()
-            if manifest.runs[name].paper == paper
-        ]
+        runs = [_run(run, folder, record) for run, record in records.items() if run.paper == paper]
         if not runs:
             continue
         drawn = headlines(claims[claims["paper"] == title]).drop(columns="paper")
         starred = drawn["run"].isin([run["name"] for run in runs if run.get("cautions")])
         drawn.loc[starred, "verdict"] += " *"
-        with_sums = [r for run in runs if (r := run["record"]) and scorecard.arithmetic_summary(r)]
         yield {
             "id": paper,
             "title": title,
             "runs": runs,
             "picture": published_against_ours(drawn, "Published against ours") if len(drawn) else None,
             "starred": starred.any(),
-            "arithmetic": scorecard.rows(with_sums[0], arithmetic=True) if with_sums else [],
-            "arithmetic_summary": scorecard.arithmetic_summary(with_sums[0]) if with_sums else "",
         }
 
 
-def _run(name: str, manifest: Manifest, record: Record | None) -> dict[str, Any]:
-    about = next((run.about for run in listed_runs() if run.name == name), "")
-    run = {"name": name, "about": about, "state": manifest.runs[name], "record": record}
+def _run(run: Run, folder: ResultsFolder, record: Record | None) -> dict[str, Any]:
+    manifest = folder.manifest
+    shown = {"name": run.name, "title": run.title, "about": run.about, "state": manifest.runs[run.name]}
     if record is None:
-        return run
-    return run | {
-        "rows": scorecard.rows(record),
-        "headlines": scorecard.rows(record, headlines_only=True),
+        return shown | {"record": None}
+    cells = notebooks.read(folder.path / f"{run.name}.ipynb")["cells"]
+    anchors = {tag for cell in cells for tag in notebooks.tags(cell)}
+
+    def rows(**which: bool) -> list[dict[str, Any]]:
+        return [
+            scorecard.row(claim, entry)
+            | {"where": claim.where, "computed": entry.evidence is not None}
+            | {"anchor": f"#{tag}" if (tag := f"claims-{entry.section}") in anchors else ""}
+            for claim, entry in scorecard.judged(record, **which)
+        ]
+
+    return shown | {
+        "record": record,
+        "rows": rows(),
+        "headlines": rows(headlines_only=True),
+        "arithmetic": rows(arithmetic=True),
+        "arithmetic_summary": scorecard.arithmetic_summary(record),
         "cautions": scorecard.cautions(record),
         "counts": scorecard.counts(record),
-        "tables": [file for file in manifest.files if file.startswith(f"{name}/")],
+        "tables": [file for file in manifest.files if file.startswith(f"{run.name}/")],
     }

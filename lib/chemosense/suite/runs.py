@@ -26,6 +26,7 @@ class Run:
     committed : whether its output is the notebook in the repository.
     not_run : the sections that cannot be run on this panel, whatever has been downloaded.
     parameters : `name=value` for each, with spaces between; a file is named from `data/`.
+    data : what it is run on, in a reader's words.
     """
 
     name: str
@@ -36,6 +37,13 @@ class Run:
     not_run: tuple[str, ...] = ()
     about: str = ""
     parameters: str = ""
+    data: str = ""
+
+    @property
+    def title(self) -> str:
+        """Its name for a reader."""
+        method = "The method of " if self.panel in (None, "own") else ""
+        return f"{method}{papers()[self.paper]} on {self.data}"
 
     @property
     def notebook(self) -> Path:
@@ -78,6 +86,7 @@ def listed_runs() -> list[Run]:
             not_run=tuple(row["not_run"].split()),
             about=row["about"],
             parameters=row["parameters"],
+            data=row["data"] or f"the {row['panel']} panel",
         )
         for row in rows
     ]
@@ -86,6 +95,13 @@ def listed_runs() -> list[Run]:
 def papers() -> dict[str, str]:
     """Each paper's citation, in the order of the runs."""
     return {run.paper: run.citation or run.paper for run in listed_runs()}
+
+
+def run_named(name: str, paper: str) -> Run:
+    """The listed run, or else a paper's run on a user's tables or on another panel."""
+    panel = name.partition("-")[2] or None
+    unlisted = Run(name, paper, panel, data=f"the {panel} panel" if panel else "your tables")
+    return next((run for run in listed_runs() if run.name == name), unlisted)
 
 
 def select(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Run]:
@@ -113,7 +129,7 @@ def select(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Run]:
     runs = [run for name in names for run in known[name.lower()]] or on_panels
 
     if parameters.get("response") is not None:
-        runs = [Run(run.paper, run.paper, None) for run in runs]
+        runs = [run_named(run.paper, run.paper) for run in runs]
     elif panel := str(parameters.get("panel") or "").lower():
-        runs = [Run(f"{author(run.paper)}-{panel}", run.paper, panel) for run in runs]
+        runs = [run_named(f"{author(run.paper)}-{panel}", run.paper) for run in runs]
     return list(dict.fromkeys(runs))

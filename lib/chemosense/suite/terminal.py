@@ -5,7 +5,8 @@ from textwrap import fill, indent, shorten
 
 from chemosense.claims import scorecard
 from chemosense.claims.record import Record
-from chemosense.suite.runs import papers
+from chemosense.suite.overview import overview
+from chemosense.suite.runs import papers, run_named
 
 _WIDTH = 110
 
@@ -24,12 +25,16 @@ def columns(rows: Sequence[Mapping[str, str]]) -> str:
 
 def scorecard_of(records: Mapping[str, Record | None], not_run: Mapping[str, str]) -> str:
     """Each run's headline claims and counts of verdicts, or its answer, and all that was not run."""
-    blocks = [_block(name, record) for name, record in records.items() if record]
+    done = {run_named(name, record.paper): record for name, record in records.items() if record}
+    blocks = [_block(f"{run.title} ({run.name})", record) for run, record in done.items()]
     sums = {r.paper: line for r in records.values() if r and (line := scorecard.arithmetic_summary(r))}
     if sums:
         lines = [_wrapped(f"{papers()[paper]}: {line}") for paper, line in sums.items()]
         blocks.append("\n".join(["Each paper's own arithmetic, counted apart", *lines]))
     blocks += [f"{name}: not run\n{_wrapped(reason)}" for name, reason in not_run.items()]
+    if (said := overview(done)).lines:
+        lines = [*(f"{papers()[paper]}. {line}" for paper, line in said.lines.items()), said.together]
+        blocks.append("\n".join(["What holds up", *map(_wrapped, filter(None, lines))]))
     return "\n" + "\n\n".join(blocks) + "\n"
 
 
@@ -38,12 +43,13 @@ def _block(name: str, record: Record) -> str:
     doubts = [_wrapped(f"Check: {doubt}") for doubt in record.doubts]
     if not scorecard.counts(record):
         return "\n".join([name, *map(_wrapped, record.answer.split("\n\n")), *doubts])
-    table = columns([row | {"claim": shorten(row["claim"], 60, placeholder="…")} for row in headlines])
+    for row in headlines:
+        row["claim"] = shorten(row["claim"], 60, placeholder="…")
+        del row["why"]
     absent = [_wrapped(f"Not run: {reason}") for reason in dict.fromkeys(record.not_run.values())]
     cautions = map(_wrapped, scorecard.cautions(record))
-    return "\n".join(
-        [f"{name}: {scorecard.summary(record)}", *cautions, indent(table, "  "), *doubts, *absent]
-    )
+    counts, table = _wrapped(scorecard.summary(record)), indent(columns(headlines), "  ")
+    return "\n".join([name, counts, *cautions, table, *doubts, *absent])
 
 
 def _wrapped(text: str) -> str:

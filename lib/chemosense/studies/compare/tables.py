@@ -77,7 +77,7 @@ def tabulate(
     }
     alone, pairs = [(method, "") for method in methods], list(combinations(methods, 2))
     tested = [*product(CONTENDERS, baselines(methods)), (RANDOM, baselines(methods)[0])]
-    tested += product(PAPERS, [RIDGE])
+    tested += combinations(CONTENDERS, 2)
     by_rho = {question: drugs for question, drugs in averages.items() if question[2] == SPEARMAN}
     return {
         "scores": _as_scores(_contrasts(averages, methods, alone, by_drug=True)),
