@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
 
 from chemosense.evaluation import metrics
@@ -48,6 +48,14 @@ def test_each_group_takes_its_profiles_from_one_group_of_its_own(rng):
     assert sorted(np.unique(groups[order][groups == g]).item() for g in range(8)) == list(range(8))
 
 
+def test_a_groups_samples_also_change_places_but_only_within_a_label():
+    rng, group, second = np.random.default_rng(0), np.arange(40) // 2, np.arange(40) % 2
+    assert np.mean([second[shuffle(40, rng, groups=group)] == second for _ in range(50)]) == pytest.approx(
+        0.5, abs=0.05
+    )
+    assert (second[shuffle(40, rng, groups=group, within=second)] == second).all()
+
+
 def test_shuffles_are_uniform():
     rng = np.random.default_rng(0)
     _, counts = np.unique([shuffle(4, rng) for _ in range(1200)], axis=0, return_counts=True)
@@ -70,6 +78,27 @@ def test_metrics_match_scipy_and_scikit_learn(rng):
         assert metrics.correlation(response, column) == pytest.approx(stats.pearsonr(response, column)[0])
         expected = balanced_accuracy_score(classes, column > 0)
         assert metrics.balanced_accuracy(classes, scores)[k] == pytest.approx(expected)
+
+
+@given(rngs)
+def test_weighted_metrics_match_sample_weight(rng):
+    classes, response = rng.permutation(20) % 3 // 2 * 1.0, rng.normal(size=20)
+    scores, weights = rng.normal(size=(20, 3)).round(1), rng.uniform(0.1, 1, 20)
+    for k, column in enumerate(scores.T):
+        covariance = np.cov(response, column, aweights=weights)
+        for metric, y, expected in [
+            (metrics.accuracy, classes, accuracy_score(classes, column > 0, sample_weight=weights)),
+            (
+                metrics.balanced_accuracy,
+                classes,
+                balanced_accuracy_score(classes, column > 0, sample_weight=weights),
+            ),
+            (metrics.auc, classes, roc_auc_score(classes, column, sample_weight=weights)),
+            (metrics.correlation, response, covariance[0, 1] / np.sqrt(covariance.diagonal().prod())),
+        ]:
+            assert [metric(y, scores, weights)[k], metric(y, column, weights)] == pytest.approx(
+                [expected] * 2
+            )
 
 
 def test_a_constant_scores_nothing():

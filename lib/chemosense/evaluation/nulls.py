@@ -19,16 +19,19 @@ def shuffle(
 
     Profiles move only `within` a label, such as tissue. A group takes all its profiles from one other group,
     repeating or omitting some if their sizes differ, so copies of a profile never straddle a fold.
+    They arrive in random order, or a paired design would keep its signal: each patient's "before" would get
+    another's "before".
     """
     group = group_codes(n_samples, groups)
-    first = first_rows(group)
-    stratum = np.zeros(len(first), dtype=np.intp) if within is None else codes(within)[first]
+    first, label = first_rows(group), np.zeros(n_samples, dtype=np.intp) if within is None else codes(within)
+    stratum = label[first]
     donor = np.empty(len(first), dtype=np.intp)
     donor[np.argsort(stratum, kind="stable")] = np.lexsort((rng.random(len(first)), stratum))
 
     members, size = np.argsort(group, kind="stable"), np.bincount(group)
     start = np.cumsum(size) - size
     place = np.argsort(members) - start[group]
+    place[np.lexsort((label, group))] = place[np.lexsort((rng.random(n_samples), label, group))]
     return members[start[donor[group]] + place % size[donor[group]]]
 
 
