@@ -44,7 +44,10 @@ class Cluster:
 
     def _start(self, *words):
         loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        environment = os.environ | {"PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "2"}
+        environment = os.environ | {
+            "PYTHONPATH": f"{ROOT / 'lib'}{os.pathsep}{ROOT}",
+            "OPENBLAS_NUM_THREADS": "2",
+        }
         with (self.folder / "log").open("a") as log:
             command = [sys.executable, "-m", "dask", *words, *loopback]
             return subprocess.Popen(command, stdout=log, stderr=log, env=environment, cwd=self.folder)

@@ -11,10 +11,11 @@ from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, Leave
 from sklearn.pipeline import make_pipeline
 
 from chemosense import DiagonalLDA, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting, cross_val_path
-from chemosense.evaluation.controls import majority_or_mean, random_features, ranked_outside, tissue_alone
+from chemosense.evaluation.controls import majority_or_mean, random_features, tissue_alone
 from chemosense.evaluation.folds import group_codes, k_fold, leave_one_out
 from chemosense.evaluation.metrics import accuracy, correlation
 from chemosense.evaluation.paths import evaluate
+from chemosense.methods.ranking import best_first
 
 METHODS = [WeightedVoting(), RankedSVC(), ScreenedPCR(n_components=3), DiagonalLDA(), GeneRidge()]
 each_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: type(method).__name__)
@@ -91,7 +92,8 @@ def test_noise_is_at_chance_unless_the_ranking_leaks(method):
         X, y = simulated(method, seed, n=30, p=400, effect=0)
         splits = k_fold(30, 5, np.random.default_rng(seed), strata=y > 0)
         honest.append(evaluate(method, X, y, splits, [20]).score(metric)[0])
-        leaky.append(ranked_outside(method, X, y, splits, [20]).score(metric)[0])
+        outside = best_first(method.merit(X, y), 20)
+        leaky.append(evaluate(method, X, y, splits, [20], ranking=outside).score(metric)[0])
     assert np.mean(honest) < chance + 3 * np.std(honest) / 5
     assert np.mean(leaky) > chance + 0.3
 

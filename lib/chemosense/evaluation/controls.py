@@ -1,4 +1,4 @@
-"""What a signature has to beat, and what a leak would have claimed, on the same splits as the signature."""
+"""What a signature has to beat, on the same splits as the signature."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats
 from chemosense.evaluation.folds import Split, codes
-from chemosense.evaluation.paths import Evaluation, Fold, Screen, constant_score, evaluate, imputed
+from chemosense.evaluation.paths import Evaluation, Fold, constant_score, evaluate
 from chemosense.methods.base import PathEstimator
-from chemosense.methods.ranking import best_first
 
 
 def tissue_alone(y: Floats, tissue: ArrayLike, splits: Sequence[Split], *, classifies: bool) -> Evaluation:
@@ -45,23 +44,3 @@ def random_features(
     """The method on one random draw of features, the same in every fold. Options go to `evaluate`."""
     drawn = rng.choice(X.shape[1], min(np.max(sizes), X.shape[1]), replace=False)
     return evaluate(method, X, y, splits, sizes, ranking=drawn, **options)
-
-
-def ranked_outside(
-    method: PathEstimator,
-    X: Floats,
-    y: Floats,
-    splits: Sequence[Split],
-    sizes: ArrayLike,
-    *,
-    screen: Screen | None = None,
-    **options: Any,
-) -> Evaluation:
-    """The classic leak, on purpose: screen and rank once on training and test rows together."""
-    rows = np.unique(np.concatenate([part for split in splits for part in split]))
-    seen = imputed(X[rows])
-    columns = np.arange(X.shape[1]) if screen is None else screen(seen, y[rows], rows)
-    if not len(columns):
-        return evaluate(method, X, y, splits, sizes, screen=lambda *_: columns, **options)
-    best = best_first(method.merit(seen.take(columns, axis=1), y[rows]), int(np.max(sizes)))
-    return evaluate(method, X, y, splits, sizes, ranking=columns[best], **options)
