@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from chemosense import markup
 from chemosense.assessment import summary
 from chemosense.assessment.assessment import Assessment
 from chemosense.assessment.controls import Controls
@@ -23,7 +22,8 @@ from chemosense.evaluation.parallel import Workers
 from chemosense.evaluation.seeds import stream
 from chemosense.figures.checks import against_chance
 from chemosense.figures.style import Picture
-from chemosense.methods.adapter import Adapter, as_path_method
+from chemosense.methods.adapter import as_path_method
+from chemosense.sections import Section
 
 N_FOLDS = 5
 FEWEST_GROUPS = 5
@@ -47,8 +47,10 @@ def assess(
     ----------
     estimator : any scikit-learn regressor, classifier or Pipeline. It is cloned, and fitted in each fold.
     X : samples × genes, a DataFrame or an array.
-    y : a response, or two classes. Like the three labels, a Series is joined to a DataFrame by name.
-    groups : replicates, which are held out and shuffled together and count once. Near-copies join them.
+    y : a response, or two classes. A Series is joined to a DataFrame by name; so are the three labels,
+        which may cover other samples too.
+    groups : replicates, or one patient's samples, which are held out together and count once.
+        Near-copies join them.
     tissue, batch : each is a baseline. Every shuffle stays within batch, and a second test within tissue.
     cv : as in scikit-learn; by default five rounds of five stratified folds.
     n_permutations : shuffles of the profiles, each of which repeats the whole cross-validation.
@@ -63,10 +65,12 @@ def assess(
     for name, value in {"n_permutations": n_permutations, "random_state": random_state}.items():
         if not isinstance(value, Integral) or value < 0:
             raise InputError(f"{name} must be a whole number, zero or more, not {value!r}.")
+    if not isinstance(n_jobs, Integral) or not n_jobs:
+        raise InputError(f"n_jobs must be a number of cores, or -1 for all of them, not {n_jobs!r}.")
     values, target, classes, names, features = checked_inputs(estimator, X, y)
     samples = pd.RangeIndex(len(values)) if names is None else names
     given = {"groups": groups, "tissue": tissue, "batch": batch}
-    known = {name: aligned(labels, names, len(values), name) for name, labels in given.items()}
+    known = {name: aligned(_only(x, names), names, len(values), name) for name, x in given.items()}
     groups = known.pop("groups")
     if groups is not None and pd.isna(groups).any():
         raise InputError("groups has missing values. Give a sample without replicates a group of its own.")
@@ -80,18 +84,15 @@ def assess(
     else:
         splits = checked_splits(cv, target, groups, classifies=classes is not None, repeats=True)
         splits = [(train[~np.isin(line[train], line[test])], test) for train, test in splits]
+        if any(len(set(target[train])) < 2 for train, _ in splits):
+            raise InputError("cv has a split that trains on only one class or value. Shuffle or stratify it.")
     method = as_path_method(clone(estimator), classes is not None, features, classes)
-    size = values.shape[1]
-    if not isinstance(method, Adapter):
-        method.check_parameters()
-        size = min(method.n_features or size, size)
+    size = min(method.n_features or values.shape[1], values.shape[1])
     genes = pd.RangeIndex(values.shape[1]) if features is None else features
     labels = {name: pd.Series(each, name=name) for name, each in known.items() if each is not None}
     found = EstimatorAssessment(
         protocol=Protocol(method=method, sizes=np.array([size]), n_genes=size),
-        tasks=[
-            Task("Response", values.copy(), np.arange(len(values)), target, line, splits, classes is not None)
-        ],
+        tasks=[Task("", values.copy(), np.arange(len(values)), target, line, splits, classes is not None)],
         lines=pd.Series(np.asarray(samples if groups is None else groups)[first_rows(line)[line]], samples),
         genes=genes.to_series(),
         labels={name: each for name, each in labels.items() if each.nunique() > 1},
@@ -101,6 +102,13 @@ def assess(
     )
     _ = found.held_out  # An estimator that cannot be fitted fails here, and not at some later attribute.
     return found
+
+
+def _only(labels: Any, samples: pd.Index | None) -> Any:
+    """A sample sheet's column without the samples that are not analysed."""
+    if isinstance(labels, pd.Series) and samples is not None and samples.isin(labels.index).all():
+        return labels[labels.index.isin(samples)]
+    return labels
 
 
 class EstimatorAssessment(Assessment):
@@ -149,5 +157,5 @@ class EstimatorAssessment(Assessment):
         return f"<Assessment: held-out {self.measure.name} {self.score:.3f}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        rows = self.baselines.drop(columns="measure").round(2).astype(str).fillna("").to_dict("records")
-        return markup.bundle(markup.paragraphs(self.summary()) + markup.table(rows), self.summary())
+        table = self.baselines.drop(columns="measure").rename(columns={"value": self.measure.name})
+        return Section(self.summary(), shown=table)._repr_mimebundle_()

@@ -37,7 +37,7 @@ def summary(found: Assessment) -> str:
     """Whether the profiles predict each drug better than chance, random genes, tissue and batch."""
     table, n_permutations = found.signals, found.controls.n_permutations
     best = table.sort_values(["q", "score", "drug"], ascending=[True, False, True])
-    parts = [_drug(signal, found) for signal in best.head(MOST_DRUGS_DESCRIBED).itertuples()]
+    parts = [_named(row.drug, _drug(row, found)) for row in best.head(MOST_DRUGS_DESCRIBED).itertuples()]
     n_tested, n_signals = table["p"].count(), (table["q"] <= ALPHA).sum()
     if n_tested and 1 / (n_permutations + 1) > ALPHA:
         parts.insert(
@@ -53,7 +53,7 @@ def summary(found: Assessment) -> str:
         )
     parts += note_if(len(table) > MOST_DRUGS_DESCRIBED, f"signals.csv has all {len(table)} drugs.")
     parts += note_if(
-        n_signals and "tissue" not in found.labels, "Tissue was not checked: that needs two or more."
+        n_signals and "tissue" not in found.labels, "Tissue was not checked: no two tissues were named."
     )
     if found.copies:
         pairs = listed(f"{first} with {second}" for first, second in found.copies)
@@ -68,41 +68,43 @@ def summary(found: Assessment) -> str:
     return "\n\n".join(parts)
 
 
+def _named(drug: str, text: str) -> str:
+    return f"{drug}: {text}" if drug else text[0].upper() + text[1:]
+
+
 def _drug(signal: Any, found: Assessment) -> str:
     score = f"Held-out {found.measure.name} is {found.estimates[signal.Index]:z.2f}"
     batch = f" Batch alone scores {two(signal.batch)}." if "batch" in found.labels else ""
     if isnan(signal.p):
         why = "Response is confounded with batch, which leaves nothing to shuffle"
         why = why if found.controls.n_permutations else "It was not tested against chance"
-        return f"{signal.drug}: {score}.{batch} {why}, so this is no evidence either way."
+        return f"{score}.{batch} {why}, so this is no evidence either way."
     adjusted = f", or {signal.q:.2g} allowing for the other drugs" if signal.q - signal.p > 1e-9 else ""
     shuffling = "shuffling within batch" if batch else "shuffling"
     figures = f"{score}, against {two(signal.chance)} after {shuffling}; p = {signal.p:.2g}{adjusted}.{batch}"
     if signal.q > ALPHA:
-        return f"{signal.drug}: no evidence of a signal from this model. {figures} {_power(signal, found)}"
-    text = f"{signal.drug}: the profiles predict response better than chance. {figures}"
+        return f"no evidence of a signal from this model. {figures} {_power(signal, found)}"
+    text = f"the profiles predict response better than chance. {figures}"
     if not isnan(signal.p_random):
         outcome = "beat" if signal.p_random <= ALPHA else "are not clearly better than"
         text += f" The chosen genes {outcome} random ones, which score {two(signal.random_genes)}"
         text += f" (p = {signal.p_random:.2g})."
     if not isnan(signal.p_within_tissue):
         outcome = "holds within tissues" if signal.p_within_tissue <= ALPHA else "may be no more than tissue"
-        text += f" The signal {outcome} (p = {signal.p_within_tissue:.2g}); tissue alone scores {two(signal.tissue)}."
+        text += f" The signal {outcome} (p = {signal.p_within_tissue:.2g})."
     elif "tissue" in found.labels:
-        text += (
-            f" It may be no more than tissue, which alone scores {two(signal.tissue)}: within a tissue there"
-        )
-        text += " is nothing to shuffle."
-    return text
+        text += " The signal may be no more than tissue: within a tissue there is nothing to shuffle."
+    return text + (f" Tissue alone scores {two(signal.tissue)}." if "tissue" in found.labels else "")
 
 
 def _power(signal: Any, found: Assessment) -> str:
     floor, least = least_p(found.tasks[signal.Index]), found.detectable(signal.Index)
+    few = f"With {signal.lines} independent samples,"
     if floor > ALPHA:
         return (
-            f"With {signal.lines} lines even perfect calls could be luck, and p cannot fall below {floor:.2g}."
-            " More lines would help, and more replicates would not."
+            f"{few} even perfect calls could be luck, and p cannot fall below {floor:.2g}."
+            " More of those would help, and more replicates would not."
         )
     if least >= 1:
-        return f"With {signal.lines} lines even a strong signal would often be missed."
-    return f"With {signal.lines} lines, it takes a true score of about {two(least)} to be found reliably."
+        return f"{few} even a strong signal would often be missed."
+    return f"{few} it takes a true score of about {two(least)} to be found reliably."
