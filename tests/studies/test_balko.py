@@ -1,44 +1,38 @@
-import json
+"""Balko's study: on GDSC's lung lines, and on simulated chips in the paper's design."""
+
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from chemosense.studies.balko.scrutiny import Check
 from scipy import stats
+from tests.studies.simulated import assert_answers_its_claims, labelled, load, record, sections, tables
 
-from chemosense import DiagonalLDA
-from chemosense.claims.published import claims_of
-from chemosense.claims.results import Result
+from chemosense import DiagonalLDA, read_expression
 from chemosense.data import lung
-from chemosense.data.gdsc import gdsc
-from chemosense.estimate import Estimate
+from chemosense.errors import InputError
 from chemosense.figures import balko as figures
-from chemosense.sections import Section, Skipped
-from chemosense.studies import balko as study
-from chemosense.studies.balko import conclusion, printed, transfer
+from chemosense.locations import DATA
+from chemosense.sections import Skipped
+from chemosense.studies.balko import Analysis, Parameters, arithmetic, claims, text
+from chemosense.studies.balko.protocol import centred_score
 
-NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "balko2006.ipynb"
+EXAMPLES = DATA / "examples"
+EXAMPLE = {"expression": EXAMPLES / "expression.csv", "response": EXAMPLES / "ic50.csv", "sensitive": "low"}
+CHIPS = {"H1650": 6, "PC-9": 5, "H3255": 3, "A549": 8, "UKY-29": 3}
 LISTS = ("genesigdb.gmt", "gse31625_log2fc.csv", "gse31625_differential.csv")
 ANNOTATIONS = ("kegg.gmt", "tf_motifs.gmt", "hgu133a_probes.RData")
-P = study.Parameters(n_permutations=0)
 
 
 @cache
-def run(**changes):
-    p = study.Parameters(n_permutations=0, **changes)
-    called = study.classes(study.load(p), p)
-    return called, study.signature(called, p), study.cross_validation(called, p)
+def on_gdsc(**changes):
+    return Analysis.load(Parameters(n_permutations=0, n_random=2, sam_permutations=10, **changes))
 
 
-def values(*sections):
-    return {result.id: result.estimate.value for made in sections for result in made.results}
-
-
-def test_training_is_the_outer_thirds_without_the_papers_validation_lines():
-    table = run()[0]["classes"].set_index("sample")
+def test_training_is_the_outer_thirds_of_lung_lines_without_the_papers_validation_lines():
+    assert on_gdsc().panel.samples["lineage"].eq("lung_NSCLC").all()
+    table = on_gdsc().classes.set_index("sample")
     assert table.loc[["PC-14", "H3255", "NCI-H1650"], "class"].eq("sensitive").all()
     assert not table.index.isin(lung.paper_lines().query("role != 'training'")["line"]).any()
     assert table["class"].value_counts().tolist() == [32, 32, 32]
@@ -46,160 +40,180 @@ def test_training_is_the_outer_thirds_without_the_papers_validation_lines():
     assert by_class.min()["sensitive"] > by_class.max()["intermediate"] > by_class.max()["resistant"]
 
 
-def test_the_account_is_of_the_lines_and_drug_that_are_analysed():
-    data = study.load(P)
-    assert data.samples["lineage"].eq("lung_NSCLC").all()
-    assert (list(data.blocks), list(data.response)) == (["transcripts"], ["Erlotinib"])
-    assert f"That leaves {len(data.samples)} " in study.account(data).text
-    assert "3 of its 5: H1650, PC-9 (GDSC's PC-14), H3255." in run()[0].text
-
-
-@pytest.mark.parametrize(
-    ("area", "expected"), [((0.7, 0.6, 0.8), "yes"), ((0.55, 0.4, 0.7), "not shown"), ((0.3, 0.2, 0.4), "no")]
-)
-def test_the_summary_holds_each_interval_against_its_own_chance_level(area, expected):
-    called, _, validated = run()
-    name = next(name for name in conclusion.QUESTIONS if name.startswith("mutants."))
-    found = Section(text="", results=[Result(name, Estimate(*area))])
-    rivals = Check(text="", found={"Erlotinib": {"random_genes": 0.6, "p_random": 0.4}})
-    table = study.summary(validated, study.shuffles(called, P), rivals, found)["summary"]
-    assert table["answer"].tolist() == ["not shown", expected]
-
-
 def test_the_frozen_signature_is_the_estimators_dlda():
-    called, fitted, _ = run()
-    lead = called.lead
-    genes = gdsc().blocks["transcripts"].values[fitted.genes["feature"]]
-    margins = study.our_predictor(fitted).margins
+    analysis = on_gdsc()
+    (task,), genes = analysis.tasks, analysis.data.blocks["transcripts"].values[analysis.genes.index]
+    X = genes.loc[analysis.lines.index[task.rows]]
     for size, n in (("10", 10), ("all", None)):
-        model = DiagonalLDA(n).fit(genes.loc[lead.samples.index], lead.y)
-        assert np.allclose(margins[size], model.decision_function(genes))
-    X = genes.loc[lead.samples.index].to_numpy()
-    assert np.allclose(fitted.genes["t"], stats.ttest_ind(X[lead.y == 1], X[lead.y == 0]).statistic)
-
-
-def test_no_held_out_class_shapes_its_prediction():
-    lead = run()[0].lead
-    for train, test in lead.line_out()[::16] + lead.five_folds()[:2]:
-        y = lead.y.copy()
-        y[test] = 1 - y[test]
-        scores = [training.evaluate([(train, test)]).scores for training in (lead, replace(lead, y=y))]
-        assert np.array_equal(*scores)
-
-
-def test_shuffled_profiles_do_not_beat_chance():
-    null = study.shuffles(run()[0], study.Parameters(n_permutations=8))["shuffles"]
-    assert null.query("test == 'whole signature, shuffled freely'")["shuffled"].mean() == pytest.approx(
-        0.5, abs=0.07
-    )
+        assert np.allclose(
+            analysis.our_predictor.margins[size], DiagonalLDA(n).fit(X, task.y).decision_function(genes)
+        )
+    assert np.allclose(analysis.genes["t"], stats.ttest_ind(X[task.y == 1], X[task.y == 0]).statistic)
 
 
 def test_the_headline_is_the_share_of_right_calls():
-    validated = run()[2]
-    calls = validated["predictions"]
-    assert validated.headline.value == pytest.approx((calls["observed"] == calls["predicted"]).mean())
+    calls = on_gdsc().predictions
+    assert on_gdsc().estimates[0].value == pytest.approx((calls["observed"] == calls["predicted"]).mean())
 
 
-def test_the_papers_delta_is_labelled_as_a_leak():
-    _, fitted, validated = run()
-    assert study.papers_folds(fitted, validated, P)["fold_schemes"]["role"].tolist() == ["headline", "leak"]
-
-
-def test_the_simulation_is_labelled_and_answers_no_claim():
-    made = study.replicate_simulation(run()[0], P)
-    assert made.text.startswith("Simulation")
-    assert not any(result.evidence for result in made.results)
-    assert values(made)["simulation.chip_out"] > 0.9 > 0.6 > values(made)["simulation.line_out"]
-    assert figures.simulated_replicates(made["simulated_replicates"]).png()
+def test_the_simulation_is_labelled_and_shows_that_chips_flatter():
+    made, means = text.replicate_simulation(on_gdsc()), on_gdsc().simulation.mean()
+    assert "simulat" in made.text.lower()
+    assert means["chip_out"] > 0.9 > 0.6 > means["line_out"]
 
 
 def test_the_printed_percentages_fix_the_tumour_tables():
-    assert printed.duke_tables() == [((9, 2, 22, 7), (29, 8, 2, 1), (28, 8, 3, 1))]
-    assert printed.moffitt_table(50) == (12, 1, 2, 4)
-    found = values(study.arithmetic(study.load(P)))
-    assert found["implied.p_duke_mutants"] == pytest.approx((376992 * 4 + 1947792) / 3838380)
-    assert found["implied.p_girard_9"] == pytest.approx(3473 / 2**14)
+    assert arithmetic.duke_tables() == [((9, 2, 22, 7), (29, 8, 2, 1), (28, 8, 3, 1))]
+    assert arithmetic.moffitt_table(50) == (12, 1, 2, 4)
+    assert arithmetic.duke_mutants()[1] == pytest.approx((376992 * 4 + 1947792) / 3838380)
+    assert arithmetic.girard()[9] == pytest.approx(3473 / 2**14)
 
 
 def test_a_centred_score_ignores_each_genes_level_and_follows_renamed_genes():
     cohort = pd.DataFrame({"RBFOX2": [1.0, 3.0], "EGFR": [4.0, 0.0]})
     weights = pd.Series({"EGFR": 1.0, "RBM9": 5.0})
-    assert transfer.centred_score(weights, cohort + np.array([100, -7])).tolist() == [-3.0, 3.0]
+    assert centred_score(weights, cohort + np.array([100, -7])).tolist() == [-3.0, 3.0]
 
 
 def test_another_drug_answers_no_claim():
-    called, fitted, validated = run(drugs="Cisplatin")
-    assert (called.comparable(0.88), run()[0].comparable(0.88)) == (None, 0.88)
-    assert not any(result.evidence for result in (*fitted.results, *validated.results))
-    assert isinstance(study.our_predictor(fitted), Skipped)
+    analysis = on_gdsc(drugs="Cisplatin", fdr=None)
+    assert not any(result.evidence for result in (*claims.signature(analysis), *claims.our_lines(analysis)))
+    assert isinstance(text.new_lines(analysis), Skipped)
+
+
+@pytest.mark.downloads(*LISTS, *ANNOTATIONS, "tcga_luad_mutations.rds", "battle_erlotinib.RData")
+def test_every_testable_claim_is_answered_by_its_section():
+    assert set(on_gdsc().published_predictor.trained_on) == {"NCI-H1650", "PC-14", "H3255", "A549"}
+    assert_answers_its_claims(record(on_gdsc()))
+    sections(on_gdsc())
 
 
 def test_without_downloads_the_published_genes_are_not_run(monkeypatch, tmp_path):
     monkeypatch.setenv("CHEMOSENSE_MIRROR", str(tmp_path))
     monkeypatch.setenv("CHEMOSENSE_CACHE", str(tmp_path))
-    called, fitted, validated = run()
-    theirs = study.published_lines(study.published_predictor(fitted))
-    assert theirs.not_run
-    ours = study.our_lines(study.our_predictor(fitted))
-    assert figures.line_calls(study.stacked(ours["held_out_lines"], theirs["held_out_lines_published"])).png()
-    text = study.answer(validated, study.shuffles(called, P), study.baselines(called, P), P, theirs).text
-    assert "not tested against shuffled" in text
-    assert "own genes" not in text
+    analysis = replace(on_gdsc())
+    vars(analysis).update({name: getattr(on_gdsc(), name) for name in ("assessment", "checked", "readings")})
+    assert text.published_genes(analysis).not_run
+    assert figures.line_calls(text.new_lines(analysis)["held_out_lines"]).png()
+    assert f"{analysis.estimates[0].value:.0%}" in text.answer(analysis).text
 
 
-@pytest.mark.downloads(*LISTS, *ANNOTATIONS, "tcga_luad_mutations.rds", "battle_erlotinib.RData")
-def test_every_testable_claim_is_answered_by_its_own_section():
-    data, (_, fitted, validated) = study.load(P), run()
-    ours, published = study.our_predictor(fitted), study.published_predictor(fitted)
-    assert set(published.trained_on) == {"NCI-H1650", "PC-14", "H3255", "A549"}
-    sections = [fitted, validated, published, study.sam_terms(fitted), study.pathways(published)]
-    sections += [study.our_lines(ours), study.published_lines(published), study.arithmetic(data)]
-    sections += [study.our_tumours(ours, P), study.published_tumours(published)]
-    sections += [study.mutant_tumours(ours, published, P), study.patients(ours, published)]
-    assert conclusion.QUESTIONS.keys() <= values(*sections).keys()
-    answered = {r.id: made.name for made in sections for r in made.results if r.evidence}
-    assert answered == {c.id: c.section for c in claims_of("balko2006").values() if c.kind != "untestable"}
+# A user's tables
 
 
-def assert_answer_has(number, *phrases):
-    text = "".join(json.loads(NOTEBOOK.read_text(encoding="utf-8"))["cells"][-1]["source"])
-    answer = text.split("<details>")[number].partition("</details>")[0]
-    assert [phrase for phrase in phrases if phrase not in answer] == []
-
-
-def test_exercise_1():
-    (_, usual, before), (_, lipid, after) = run(), run(go_term="GO:0006629")
-    assert before.headline.holds(after.headline.value)
-    assert_answer_has(
-        1,
-        f"from {len(usual.genes)} genes to {len(lipid.genes)}",
-        f"from {before.headline.value:.0%} to {after.headline.value:.0%}",
+def series_files(folder):
+    """Simulated chips in the paper's design and GEO's layout, with two probes for each gene."""
+    rng, symbols = np.random.default_rng(0), read_expression(EXAMPLES / "expression.csv").columns[:300]
+    line = np.repeat(list(CHIPS), list(CHIPS.values()))
+    chips, probes = [f"GSM{1000 + k}" for k in range(25)], [f"{200000 + k}_at" for k in range(600)]
+    logs = rng.normal(8, 1, (600, 5)).repeat(list(CHIPS.values()), axis=1) + rng.normal(0, 0.2, (600, 25))
+    table = pd.DataFrame(2**logs, pd.Index(probes, name="ID_REF"), chips).round(1)
+    (folder / "GSE1_series_matrix.txt").write_text(
+        '!Series_title\t"Simulated"\n!Sample_geo_accession\t'
+        + "\t".join(f'"{chip}"' for chip in chips)
+        + "\n!series_matrix_table_begin\n"
+        + table.to_csv(sep="\t", quoting=2)
+        + "!series_matrix_table_end\n"
     )
+    calls = pd.DataFrame("P", table.index, chips)
+    calls.iloc[:50, 5:] = "A"
+    calls.to_csv(folder / "present_calls.csv")
+    status = ["sensitive"] * 3 + ["resistant"] * 2
+    pd.DataFrame({"line": list(CHIPS), "erlotinib": status}).to_csv(folder / "response.csv", index=False)
+    pd.DataFrame({"sample": chips, "group": line}).to_csv(folder / "samples.csv", index=False)
+    pd.DataFrame({"probe": probes, "symbol": symbols.repeat(2)}).to_csv(folder / "probe_map.csv", index=False)
+    (folder / "excluded_probes.csv").write_text("\n".join(probes[50:70]))
+    names = ("response", "samples", "probe_map", "present_calls", "excluded_probes")
+    files = {name: folder / f"{name}.csv" for name in names}
+    return files | {"expression": folder / "GSE1_series_matrix.txt", "sensitive": "sensitive"}
 
 
-def test_exercise_2():
-    _, strict, validated = run(fdr=0.00025)
-    assert_answer_has(
-        2,
-        f"{len(strict.funnel.called)} genes in place of {len(run()[1].funnel.called)}",
-        f"{len(strict.genes)} pass",
-        f"is {validated.headline.value:.0%}",
+def own(**parameters):
+    return Analysis.load(Parameters(**{"n_permutations": 0, "sam_permutations": 20} | parameters))
+
+
+def test_the_papers_design_gives_chip_out_as_a_leak_beside_line_out(tmp_path):
+    analysis = own(**series_files(tmp_path), n_permutations=19, n_random=2)
+    (task,), funnel, made = analysis.tasks, analysis.funnel, sections(analysis)
+    assert (len(task.lines), task.y.sum(), len(task.y)) == (5, 14, 25)
+    assert funnel.tested.tolist() == list(range(70, 600))
+    assert (funnel.sam_cut, funnel.set_cut, analysis.genes["symbol"].is_unique) == (True, True, True)
+    assert not any(set(task.line[train]) & set(task.line[test]) for train, test in task.splits)
+
+    schemes = analysis.scheme_scores.set_index("id")
+    assert schemes["role"].tolist() == ["headline", "leak", "leak", "leak"]
+    assert schemes.loc["chip_out", "value"] == 1
+    assert schemes.loc["line_out", "value"] < 0.8
+    assert "p cannot fall below 0.1." in made["answer"].text
+    assert set(analysis.classes.query("`class` == 'resistant'")["group"]) == {"A549", "UKY-29"}
+    assert len(analysis.readings) == 4
+
+
+def test_five_lines_cannot_be_significant_however_well_they_separate():
+    given = labelled(tables(25, effect=0), group=np.repeat(list(CHIPS), list(CHIPS.values())))
+    given["response"]["drug0"] = (np.arange(25) < 14) * 1
+    given["expression"].iloc[:14, :30] += 5
+    signal = load("balko", given, response_scale="classes", n_permutations=30, seed=1).checked.signals
+    assert signal["score"][0] == 1
+    assert signal["p"][0] >= 0.1
+
+
+def test_a_line_counts_once_however_many_chips_it_has(tmp_path):
+    held = own(**series_files(tmp_path)).assessment.held_out[0]
+    calls = 2 * held.y[held.sample] - 1
+    calls[np.isin(held.sample, [14, 15, 16])] = 1  # Three of A549's eight.
+    assert replace(held, path=np.tile(calls[:, None], 3)).score == pytest.approx((1 + (5 / 8 + 1) / 2) / 2)
+
+
+def test_one_line_in_a_given_class_is_refused(tmp_path):
+    files = series_files(tmp_path)
+    files["response"].write_text(files["response"].read_text().replace("A549,resistant", "A549,sensitive"))
+    with pytest.raises(InputError, match="needs 2 of each"):
+        own(**files)
+
+
+def test_chips_with_no_present_probe_are_refused(tmp_path):
+    files = series_files(tmp_path)
+    calls = pd.read_csv(files["present_calls"], index_col=0)
+    calls.iloc[:, 5:] = "A"
+    with pytest.raises(InputError, match="lower `fewest_present`"):
+        own(**files | {"present_calls": calls})
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("gene_sets", "no gene sets"), ("excluded_probes", "no feature")]
+)
+def test_a_list_that_names_nothing_is_refused(tmp_path, name, message):
+    (tmp_path / "list.txt").write_text("this\nthat\n")
+    with pytest.raises(InputError, match=message):
+        own(**EXAMPLE, **{name: tmp_path / "list.txt"})
+
+
+def test_gene_sets_replace_the_go_term(tmp_path):
+    genes = read_expression(EXAMPLE["expression"]).columns[:30]
+    (tmp_path / "sets.gmt").write_text("\t".join(["mine", "", *genes.str.lower()]))
+    assert set(own(**EXAMPLE, gene_sets=tmp_path / "sets.gmt", fdr=None).ranked_genes["gene"]) == set(genes)
+
+
+def test_new_samples_get_the_dlda_of_the_signature_and_mutation_is_a_baseline():
+    new = EXAMPLES / "new_expression.csv"
+    analysis = own(**EXAMPLE, drugs="Erlotinib", samples=EXAMPLES / "samples.csv", new_expression=new)
+    (task,), genes = analysis.tasks, analysis.genes.index
+    model = DiagonalLDA().fit(analysis.expression[genes].iloc[task.rows], task.y)
+    assert np.allclose(
+        analysis.new_predictions["score"], model.decision_function(read_expression(new)[genes])
     )
+    assert "mutation" in analysis.labels
 
 
-def test_exercise_3():
-    free, held = run(drugs="Cisplatin")[2], run(drugs="Cisplatin", fewest_genes=0)[2]
-    assert not free["predictions"]["sam_cut"].any()
-    assert_answer_has(
-        3,
-        f"All {len(free.evaluation.folds)} folds",
-        f"is {free.headline.value:.0%}",
-        f"{held.evaluation.empty.sum()} folds select nothing",
-        f"scores {held.headline.value:.0%}",
-    )
+def test_noise_without_gene_symbols_gives_up_both_cuts():
+    analysis = own(**tables(12, effect=0))
+    assert (analysis.funnel.sam_cut, analysis.funnel.set_cut, len(analysis.genes)) == (False, False, 60)
 
 
-def test_exercise_4():
-    _, fitted, validated = run(drugs="Gefitinib")
-    shared = fitted.genes["gene"].isin(run()[1].genes["gene"]).sum()
-    assert_answer_has(4, f"{len(fitted.genes)} genes, {shared} are", f"is {validated.headline.value:.0%}")
+def test_an_empty_signature_is_reported_and_drawn():
+    analysis = load("balko", tables(12, effect=0), fewest_genes=0, delta=50, n_permutations=2)
+    made = sections(analysis)
+    assert (len(analysis.genes), analysis.predictions["genes"].max()) == (0, 0)
+    assert figures.funnel(made["signature"]["funnel"], analysis.sam_scores).png()
+    assert figures.best_genes(analysis.top_genes).png()

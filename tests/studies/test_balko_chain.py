@@ -1,10 +1,10 @@
+"""Balko's chain from an array to a signature, on simulated probes."""
+
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from chemosense.studies.balko.chain import ALL_GENES, GeneChain
-from chemosense.studies.balko.scoring import line_accuracy, paired_gain, with_interval
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -12,8 +12,8 @@ from scipy import stats
 from chemosense import DiagonalLDA, sam
 from chemosense.data.panel import Block
 from chemosense.evaluation.folds import leave_one_out
-from chemosense.evaluation.intervals import proportion
-from chemosense.evaluation.paths import Evaluation, Fold, evaluate
+from chemosense.evaluation.paths import evaluate
+from chemosense.studies.balko.protocol import ALL_GENES, GeneChain
 
 N, PROBES = 16, 300
 ROWS = np.arange(N)
@@ -67,12 +67,11 @@ def test_one_delta_from_all_samples_does_depend_on_a_held_out_class():
 
 
 def test_held_out_present_calls_are_not_counted():
-    X, y, chain = simulated(2)
+    X, y, _ = simulated(2)
     present = np.zeros((N, PROBES), bool)
     present[:6, 0] = present[1:7, 1] = True
     funnel = GeneChain(present=present).funnel(X[1:], y[1:], ROWS[1:])
     assert funnel.tested.tolist() == [1]
-    assert np.array_equal(chain.for_rows(ROWS[::-1]).present, chain.present[::-1])
 
 
 def test_each_cut_is_given_up_only_when_it_leaves_too_few():
@@ -104,23 +103,3 @@ def test_gene_sets_match_across_case_and_former_symbols():
     ]
     assert members(["EGFR", "ALB"]) == [True, False]
     assert not any(members(["EGFR", *(f"probe{k}" for k in range(9))]))
-
-
-def test_a_line_counts_once_however_many_chips_it_has():
-    lines, y = np.repeat(np.arange(5), [6, 5, 3, 8, 3]), np.repeat([1.0, 0.0], [14, 11])
-    scores = 2 * y - 1
-    scores[14:17] = 1
-    found = Evaluation([Fold(np.arange(25), scores[:, None], np.arange(1))], np.array([1]), y, True)
-    assert line_accuracy(found, lines) == pytest.approx([(1 + (5 / 8 + 1) / 2) / 2])
-    assert with_interval(1.0, y, lines).low == pytest.approx(0.025 ** (1 / 4.8))
-
-
-@given(st.integers(0, 20))
-def test_the_interval_is_clopper_pearsons_for_equal_classes(right):
-    ours = with_interval(right / 20, np.repeat([0.0, 1.0], 10), np.arange(20))
-    assert ours == pytest.approx(proportion(right, 20), abs=1e-8)
-
-
-def test_the_paired_interval_covers_the_true_gain():
-    cells = np.random.default_rng(0).choice(4, size=(400, 12), p=[0.5, 0.25, 0.1, 0.15])
-    assert np.mean([paired_gain(row < 2, row % 2 == 0).holds(0.15) for row in cells]) > 0.92

@@ -42,7 +42,10 @@ def test_the_commands_of_the_guide(tmp_path):
         assert (mine / promised).is_file()
     for run in ("mariadason2003", "balko2006", "ruderfer2009", "staunton"):
         record = record_in(notebooks.read(mine / f"{run}.ipynb"))
-        assert re.search("no evidence of a signal|better than chance", record.answer)
+        signals = pd.read_csv(mine / run / "signals.csv")
+        assert signals["p"].notna().all()
+        for drug, q in zip(signals["drug"], signals["q"], strict=True):
+            assert f"{drug}: {'the profiles predict' if q <= 0.05 else 'no evidence'}" in record.answer
         assert not list(record.judged())
         outputs = shown(mine / f"{run}.ipynb")
         assert outputs[0].startswith(record.answer)

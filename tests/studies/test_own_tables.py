@@ -1,0 +1,300 @@
+"""The contract that every paper keeps on a user's tables."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from tests.studies.simulated import (
+    PLANTED,
+    QUICK,
+    as_classes,
+    as_intensities,
+    labelled,
+    load,
+    module_of,
+    record,
+    repeated,
+    sections,
+    tables,
+)
+
+from chemosense.assessment.controls import Controls
+from chemosense.assessment.summary import summary
+from chemosense.errors import InputError
+from chemosense.evaluation.parallel import Workers
+from chemosense.studies.claims import open_ledger
+from chemosense.suite.runs import author, papers
+
+pytestmark = pytest.mark.parametrize("paper", [name for name in map(author, papers()) if name in QUICK])
+
+COLUMNS = {
+    "classes": "sample drug response class group units",
+    "drugs_left_out": "drug reason",
+    "predictions": "sample drug observed predicted score group times_tested fold genes",
+    "score_by_genes": "drug genes score",
+    "ranked_genes": "drug rank gene symbol higher_in",
+    "signals": "drug measure lines score low high chance p random_genes p_random tissue p_within_tissue"
+    " batch q",
+    "new_predictions": "sample drug score percentile held_out predicted",
+    "shuffles": "test measure shuffled observed p",
+    "baselines": "facet id role value low high",
+    "selection_frequency": "feature fits share",
+    "sample_errors": "sample wrong sensitive_missed tested share always_wrong",
+}
+
+
+def new_samples(given, rows=slice(12)):
+    return given["expression"].iloc[rows].add_prefix("new ", axis=0) + 0.01
+
+
+def signal_of(analysis):
+    return analysis.checked.signals.iloc[0]
+
+
+@cache
+def usual(paper):
+    """Two drugs, of which the first has a signal, and a third that too few lines were tested with."""
+    given = labelled(tables(n_drugs=3), tissue=["lung", "skin"], batch=["p1", "p1", "p2", "p2"])
+    given["response"].iloc[8:, 2] = np.nan
+    symbols = pd.DataFrame({"probe": given["expression"].columns}).assign(symbol=lambda t: "SYM" + t["probe"])
+    options = {"n_permutations": 19, "n_random": 19, "new_expression": new_samples(given)}
+    return given, load(paper, given | options, probe_map=symbols)
+
+
+def test_every_drug_meets_the_same_checks(paper):
+    _, analysis = usual(paper)
+    found, signals = analysis.checked, analysis.checked.signals
+    assert found.controls == Controls(n_permutations=19, n_random=19)
+    assert signals["drug"].tolist() == ["drug0", "drug1"]
+    assert signals[["p", "p_within_tissue", "tissue", "batch"]].notna().all(axis=None)
+    assert (signals["q"] <= 0.05).tolist() == [True, False]
+    assert signals["p_within_tissue"][0] == 0.05
+    assert len(found.against_random[0].null) == 19
+    assert signals["random_genes"][0] < signals["score"][0]
+    assert {"random_genes", "tissue", "batch", "constant", "ranked_outside"} < set(analysis.baselines["id"])
+
+
+def test_one_summary_answers_and_no_claim_is_judged(paper):
+    _, analysis = usual(paper)
+    made = sections(analysis)
+    assert made["answer"].text == summary(analysis.checked)
+    assert "drug1" in made["new_samples"].text
+    assert "drug0" not in made["new_samples"].text
+    pinned = record(analysis)
+    assert not list(pinned.judged())
+    assert pinned.entries["signals.drug0.score"].ours == signal_of(analysis)["score"]
+
+
+def test_the_same_files_have_columns_of_the_same_meaning(paper, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    given, analysis = usual(paper)
+    made = sections(analysis)
+    ledger = open_ledger(analysis, module_of(analysis, "claims"))
+    answer = made.pop("answer")
+    for section in made.values():
+        ledger.show(section)
+    ledger.close(answer)
+    files = {name: pd.read_csv(f"{analysis.p.paper}-tables/{name}.csv") for name in COLUMNS}
+    for name, columns in COLUMNS.items():
+        assert list(files[name])[: len(columns.split())] == columns.split(), name
+
+    response = given["response"]["drug0"]
+    classes, calls, genes = (
+        files[name].query("drug == 'drug0'") for name in ("classes", "predictions", "ranked_genes")
+    )
+    np.testing.assert_allclose(classes["response"], response[classes["sample"]])
+    assert set(classes.query("`class` == 'sensitive'")["sample"]) == set(response.nlargest(8).index)
+    assert calls["sample"].is_unique
+    assert np.corrcoef(calls["score"], response[calls["sample"]])[0, 1] > 0.7
+    assert genes["rank"].tolist() == list(range(1, len(genes) + 1))
+    assert genes["symbol"].equals("SYM" + genes["gene"])
+    assert genes["gene"][:4].isin(PLANTED).sum() >= 3
+    assert set(genes.query("gene in @PLANTED")["higher_in"]) == {"sensitive"}
+    assert files["drugs_left_out"]["drug"].tolist() == ["drug2"]
+
+
+def test_a_label_alone_scores_alike_in_every_paper(paper):
+    given = labelled(as_classes(tables(30)), tissue=list("abc"))
+    ours, theirs = (load(name, given).checked for name in (paper, "balko"))
+    np.testing.assert_array_equal(*(found.label_alone(0, "tissue").calls for found in (ours, theirs)))
+
+
+def test_a_held_out_response_never_changes_its_prediction(paper):
+    analysis = load(paper, as_intensities(tables(effect=0.5), gaps=0.03))
+    (task,) = analysis.tasks
+    ((train, test),) = splits = task.splits[:1]
+
+    def path(changed):
+        y = task.y.copy()
+        y[changed] = 1 - y[changed]
+        held = analysis.protocol.fit(replace(task, y=y, splits=splits))
+        return np.column_stack([held.path, held.calls])
+
+    np.testing.assert_array_equal(path(test), path([]))
+    assert not np.array_equal(path(train), path([]))
+
+
+def test_a_shuffle_is_the_whole_analysis_of_moved_profiles(paper):
+    given = as_intensities(tables(effect=0.5))
+    analysis, order = load(paper, given), np.random.default_rng(0).permutation(24)
+    moved = given["expression"].iloc[order].set_axis(given["expression"].index)
+    shuffled = analysis.protocol.fit(analysis.tasks[0].with_profiles(order))
+    np.testing.assert_allclose(
+        shuffled.path, load(paper, given, expression=moved).assessment.held_out[0].path
+    )
+
+
+@pytest.mark.parametrize("label", ["tissue", "batch"])
+def test_a_signal_that_is_only_a_label_is_not_claimed(paper, label):
+    given, blood = labelled(tables(30, effect=0), **{label: ["a", "b"]}), np.arange(30) % 2
+    given["response"]["drug0"] += 3 * blood
+    given["expression"].iloc[:, :20] += 3 * blood[:, None]
+    found = load(paper, given, n_permutations=19).checked
+    signal = found.signals.iloc[0]
+    assert min(signal["score"], signal[label]) > 0.55
+    assert not signal["p" if label == "batch" else "p_within_tissue"] <= 0.05
+    assert label in summary(found)
+
+
+def test_where_batch_is_the_class_there_is_no_p(paper):
+    given = as_classes(tables())
+    analysis = load(paper, labelled(given, batch=given["response"]["drug0"]), n_permutations=19)
+    assert np.isnan(signal_of(analysis)["p"])
+    assert "confounded with batch" in sections(analysis)["answer"].text
+
+
+def test_replicates_share_a_fold_and_count_once(paper):
+    single = tables(effect=0.5)
+    one, three = (
+        load(paper, single),
+        load(paper, labelled(repeated(single, 3), group=single["response"].index)),
+    )
+    calls, (task,) = three.predictions, three.tasks
+    assert calls.groupby("group")["score"].agg(["size", "std"]).round(6).eq([3, 0]).all(axis=None)
+    assert signal_of(three)["lines"] == signal_of(one)["lines"]
+    for train, test in task.splits:
+        assert not set(task.line[train]) & set(task.line[test])
+        if three.protocol.inner:
+            inner = pd.Series(three.protocol.inner(task.y[train], task.line[train]))
+            assert inner.groupby(task.line[train]).nunique().max() == 1
+    held = three.assessment.held_out[0]
+    assert three.checked.estimates[0] == one.checked.interval(one.tasks[0], held)
+
+
+def test_near_copies_are_grouped_like_replicates_and_named(paper):
+    given = repeated(tables(18, effect=0, n_genes=200), 2, noise=0.3)
+    found = load(paper, given, n_permutations=19).checked
+    declared = load(paper, labelled(given, group=[f"array{k:03}" for k in range(18)]))
+    pd.testing.assert_frame_equal(found.predictions, declared.checked.predictions)
+    assert found.signals["p"][0] > 0.05
+    assert "array000 with array018" in summary(found)
+
+
+def test_the_best_of_many_drugs_is_found_whatever_the_order_of_columns(paper):
+    given = tables(n_drugs=4, effect=4, n_genes=30)
+    backwards = {"response": given["response"].iloc[:, ::-1]}
+    first, last = (load(paper, each, n_permutations=19).checked for each in (given, given | backwards))
+    signals = [found.signals.set_index("drug").sort_index() for found in (first, last)]
+    pd.testing.assert_frame_equal(*signals)
+    assert summary(first) == summary(last)
+    genes = load(paper, given, expression=given["expression"].iloc[:, ::-1]).checked
+    np.testing.assert_allclose(genes.signals["score"], first.signals["score"])
+    assert signals[1].query("q <= 0.05").index.tolist() == ["drug0"]
+
+
+def test_workers_change_nothing(paper):
+    found = load(paper, tables(15), n_permutations=2).checked
+    shared = replace(found, controls=replace(found.controls, workers=Workers(2)))
+    np.testing.assert_array_equal(*(each.against_chance[0]["chance"].null for each in (found, shared)))
+
+
+def test_new_samples_on_the_training_platform_are_predicted_alike_alone_and_together(paper):
+    given = tables(42)
+    known = {name: given[name][:30] for name in ("expression", "response")}
+    new, truth = given["expression"].iloc[30:, 2:], given["response"]["drug0"][30:]
+    batch, alone = (load(paper, given | known, new_expression=x).new_predictions for x in (new, new[:1]))
+    assert batch["sample"].tolist() == truth.index.tolist()
+    assert np.corrcoef(batch["score"], truth)[0, 1] > 0.8
+    np.testing.assert_allclose(batch["percentile"], 100 * (batch["score"].rank() - 0.5) / 12)
+    assert alone["percentile"].isna().all()
+    pd.testing.assert_frame_equal(*(table.drop(columns="percentile")[:1] for table in (batch, alone)))
+
+
+def test_a_cohort_from_another_platform_is_only_put_in_order(paper):
+    given = tables()
+    new = new_samples(given) + np.random.default_rng(3).normal(0, 6, 60)
+    analysis = load(paper, given, new_expression=new, new_expression_scale="log")
+    assert list(analysis.new_predictions) == ["sample", "drug", "score", "percentile", "held_out"]
+    assert np.corrcoef(analysis.new_predictions["score"], given["response"]["drug0"][:12])[0, 1] > 0.8
+
+
+def test_what_cannot_be_analysed_stops_at_loading(paper):
+    given = tables()
+    with pytest.raises(InputError, match="Too few genes are shared"):
+        load(paper, given, new_expression=new_samples(given).add_prefix("other"))
+    with pytest.raises(InputError, match=r"No drug can be analysed.*Add lines"):
+        load(paper, tables(8))
+
+
+def test_doubts_reach_the_record(paper):
+    given = tables()
+    analysis = load(paper, given, new_expression=new_samples(given).iloc[:, :25])
+    assert any("25 of the 60" in doubt for doubt in record(analysis).doubts)
+    guessed = load(paper, as_intensities(given), expression_scale=None)
+    assert record(guessed).doubts == list(guessed.data.doubts) != []
+
+
+def test_several_expression_files_are_one_table(paper, tmp_path):
+    given, files = tables(), [tmp_path / "first.csv", tmp_path / "second.csv"]
+    for file, rows in zip(files, (slice(12), slice(12, None)), strict=True):
+        given["expression"][rows].T.rename_axis("gene").to_csv(file)
+    whole = load(paper, given).expression
+    for several in (files, ",".join(map(str, files))):
+        pd.testing.assert_frame_equal(
+            load(paper, given, expression=several).expression, whole, check_names=False
+        )
+
+
+def test_intensities_are_analysed_as_their_logs(paper):
+    given = tables(n_genes=40)  # Too few for Staunton's filter, which only intensities get.
+    logs, intensities = (load(paper, each).predictions for each in (given, as_intensities(given)))
+    pd.testing.assert_frame_equal(logs, intensities, atol=0.02)
+
+
+def test_given_classes_are_kept_and_called_in_words(paper):
+    given = tables()
+    calls = load(paper, as_classes(given)).predictions.set_index("sample")
+    assert (calls["observed"] == "sensitive").to_dict() == (given["response"]["drug0"] > 0).to_dict()
+    assert (calls["predicted"] == "sensitive").equals(calls["score"] > 0)
+    assert (calls["predicted"] == calls["observed"]).mean() > 0.7
+
+
+def with_gaps():
+    given = labelled(as_intensities(tables(48), gaps=0.05), tissue=["a", "b", "c", "d", None])
+    given["response"].iloc[0] = np.nan
+    return given
+
+
+AWKWARD = {
+    "twelve samples of noise": tables(12, effect=0) | {"n_permutations": 2},
+    "two classes": as_classes(tables()),
+    "intensities with gaps": with_gaps(),
+    "four genes": tables(n_genes=4),
+    "many samples": tables(160, n_genes=20),
+    "many drugs": labelled(tables(18, n_drugs=22, effect=4, n_genes=20), tissue=["a", "b"]),
+    "replicates": labelled(repeated(tables(15), 2, noise=0.1), group=list("abcdefghijklmno")),
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_every_section_speaks_of_awkward_tables(paper, case):
+    given = AWKWARD[case]
+    analysis = load(paper, given, new_expression=given["expression"][:3].add_prefix("new ", axis=0))
+    made = sections(analysis)
+    signals = made["answer"]["signals"]
+    assert signals["drug"].tolist() == list(given["response"])
+    assert len(made["new_samples"]["new_predictions"]) == 3 * len(signals)
+    assert (signals["score"][0] > 0.7) == ("noise" not in case)
+    assert record(analysis).entries["signals.drug0.score"].ours == signals["score"][0]
