@@ -148,13 +148,14 @@ def test_a_shuffle_is_the_whole_analysis_of_moved_profiles(paper):
 
 @pytest.mark.parametrize("label", ["tissue", "batch"])
 def test_a_signal_that_is_only_a_label_is_not_claimed(paper, label):
-    given, blood = labelled(tables(30, effect=0), **{label: ["a", "b"]}), np.arange(30) % 2
-    given["response"]["drug0"] += 3 * blood
+    given, blood = labelled(tables(48, effect=0), **{label: ["a", "b"]}), np.arange(48) % 2
+    given["response"]["drug0"] += 2 * blood - 1
     given["expression"].iloc[:, :20] += 3 * blood[:, None]
-    found = load(paper, given, n_permutations=19).checked
+    found = load(paper, as_classes(given), n_permutations=19).checked
     signal = found.signals.iloc[0]
-    assert min(signal["score"], signal[label]) > 0.55
-    assert not signal["p" if label == "batch" else "p_within_tissue"] <= 0.05
+    assert signal[label] > 0.7
+    assert signal["p" if label == "batch" else "p_within_tissue"] > 0.05
+    assert (signal["p"] == 0.05) == (label == "tissue")
     assert label in summary(found)
 
 
