@@ -194,6 +194,13 @@ def test_where_batch_is_the_class_there_is_no_p():
     assert "confounded with batch" in found.summary()
 
 
+def test_the_detectable_score_is_no_less_than_sampling_error_allows():
+    for seed in range(4):
+        X, y = (each[:12] for each in simulated(0, seed=seed))
+        least = assess(ScreenedPCR(5), X, y, n_permutations=19).detectable(0)
+        assert stats.norm.sf(stats.norm.isf(0.05) - np.arctanh(least) * np.sqrt(12 - 3)) > 0.799
+
+
 X, Y = simulated()
 CLASSES = simulated(classes=True)[1]
 

@@ -256,10 +256,11 @@ class Assessment:
     def detectable(self, k: int) -> float:
         """The lowest score at which four runs in five would find the k-th drug, were it the only signal."""
         null, margin = self.against_chance[k]["chance"].null, ndtri(1 - ALPHA / len(self.tasks)) + ndtri(0.8)
+        n = len(self.tasks[k].lines)  # However alike a few shuffles are, n samples have their sampling error.
         if self.tasks[k].classes:
-            return float(null.mean() + margin * null.std())
+            return float(null.mean() + margin * max(null.std(), 0.5 / np.sqrt(n)))
         z = np.arctanh(null.clip(-0.999, 0.999))
-        return float(np.tanh(max(z.mean(), 0) + margin * z.std()))
+        return float(np.tanh(max(z.mean(), 0) + margin * max(z.std(), 1 / np.sqrt(n - 3))))
 
     # Stability
 
