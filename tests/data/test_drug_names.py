@@ -3,7 +3,7 @@
 import pytest
 
 from chemosense.errors import InputError
-from chemosense.studies.drugs import full_name, named_drugs
+from chemosense.data.drugs import full_name, named_drugs
 
 KNOWN = ["NSC 749", "NSC 209835", "5-Fluorouracil", "Erlotinib"]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from chemosense.errors import InputError
-from chemosense.studies.drugs import named_drugs
+from chemosense.data.drugs import named_drugs
 from chemosense.studies.parameters import CommonParameters, Sizes
 
 

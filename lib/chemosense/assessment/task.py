@@ -9,6 +9,7 @@ import numpy as np
 
 from chemosense.arrays import Floats, Indices
 from chemosense.evaluation.folds import Split, codes
+from chemosense.evaluation.paths import imputed
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,10 @@ class Task:
     def by_line(self, values: np.ndarray) -> Floats:
         """The mean of each line's values."""
         return np.bincount(self.line, values)[self.lines] / np.bincount(self.line)[self.lines]
+
+    def trained_on(self, columns: Indices) -> tuple[Floats, Floats]:
+        """Some features of the training samples, with their gaps filled, and their responses."""
+        return imputed(self.X[np.ix_(self.rows[self.training], columns)]), self.y[self.training]
 
     def with_profiles(self, order: Indices) -> Self:
         """The task in which the sample of row i has the profile of row `order[i]`. All else stays."""

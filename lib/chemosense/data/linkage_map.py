@@ -1,8 +1,9 @@
-"""Naming the genetic markers of a cross."""
+"""Naming and finding the genetic markers of a cross."""
 
 import numpy as np
 import pandas as pd
 
+from chemosense.arrays import Floats
 from chemosense.data.panel import Block
 
 
@@ -29,3 +30,14 @@ def distinct(names: pd.Series) -> pd.Index:
     """
     count = names.groupby(names).cumcount() + 1
     return pd.Index(names.where(count == 1, names + " (" + count.astype(str) + ")").tolist())
+
+
+LOCI = {"MAT": (3, 200_000), "CUP1": (8, 213_000), "PHO84": (13, 25_000)}
+"""Chromosome and position in the reference genome, to the nearest kilobase."""
+
+
+def marker_at(markers: Block, locus: str) -> Floats:
+    """The genotypes at the marker nearest to one of the `LOCI`."""
+    chromosome, position = LOCI[locus]
+    positions = markers.features.loc[markers.features["chromosome"] == chromosome, "position"]
+    return markers.values[(positions - position).abs().idxmin()].to_numpy()

@@ -6,13 +6,14 @@ Each source spells gene symbols as its own year did: join them with `ontology.ma
 import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from chemosense.data.downloads import fetch
 from chemosense.data.embedded import embedded_matrix, embedded_table
 from chemosense.data.gdsc import find_lines, gdsc_lines
-from chemosense.data.ontology import genes
+from chemosense.data.ontology import current_symbols, genes, genes_under
 from chemosense.data.r_files import read_first_slot, read_rda
 from chemosense.data.tables.gene_sets import read_gmt
 
@@ -246,3 +247,19 @@ def battle_patients() -> pd.DataFrame:
 @cache
 def _battle(path: Path) -> dict:
     return read_rda(path)["prob"]
+
+
+def training_lines() -> pd.DataFrame:
+    """Those of the paper's training lines that GDSC has, as rows of `table3`."""
+    return table3().query("role == 'training'").dropna()
+
+
+def pathway_sets() -> dict[str, list[str]]:
+    """The three pathways and three sets of promoter targets that the paper names, in today's symbols."""
+    sets: dict[str, Any] = {
+        "nfkb": genes_under("GO:0007249"),
+        "mapk": kegg_sets()[MAPK],
+        "pi": kegg_sets()[PHOSPHATIDYLINOSITOL],
+    }
+    sets |= {id: motif_targets(x) for id, x in {"myc": "MYCMAX", "e2f1": "E2F1", "creb": "TAXCREB"}.items()}
+    return {id: current_symbols(names).dropna().tolist() for id, names in sets.items()}

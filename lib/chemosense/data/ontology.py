@@ -134,3 +134,8 @@ def accession_symbols(accessions: Iterable[str]) -> pd.Series:
 def _ids_by_symbol() -> dict[str, int]:
     table = embedded_table("gene_symbols")
     return dict(zip(table.index.tolist(), table["entrez"].tolist(), strict=True))
+
+
+def structural(symbols: pd.Series) -> pd.Series:
+    """Whether each gene belongs to the cytoskeleton or the extracellular matrix."""
+    return symbols.isin(genes_under(CYTOSKELETON, EXTRACELLULAR_MATRIX, among=symbols.unique()))

@@ -1,5 +1,6 @@
 """Correlations, their tests, and lists of correlated genes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from scipy.cluster.hierarchy import linkage
 
 from chemosense.arrays import Floats, Mask
 from chemosense.estimate import Estimate
-from chemosense.evaluation.intervals import bootstrap, fisher
-from chemosense.evaluation.metrics import correlation, spearman
+from chemosense.evaluation.intervals import bootstrap, fisher, weighted_bootstrap
+from chemosense.evaluation.metrics import auc, correlation, spearman
 from chemosense.methods.correlation import pearson
 
 
@@ -75,3 +76,30 @@ def tree(X: Floats) -> pd.DataFrame:
     unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
     distances = np.maximum(1 - unit @ unit.T, 0)[np.triu_indices(len(X), 1)]
     return pd.DataFrame(linkage(distances, "average"), columns=["left", "right", "distance", "lines"])
+
+
+def mann_whitney(altered: ArrayLike, response: ArrayLike, rng: np.random.Generator) -> tuple[float, Estimate]:
+    """The test's P for a difference between altered samples and the rest, and the rank-biserial r."""
+    has, y = np.asarray(altered, dtype=np.float64), np.asarray(response, dtype=np.float64)
+    p = float(stats.mannwhitneyu(y[has == 1], y[has == 0]).pvalue)
+    return p, bootstrap(lambda a, b: 2 * auc(a, b) - 1, has, y, rng=rng)
+
+
+def roc_area(status: ArrayLike, *scores: ArrayLike, rng: np.random.Generator) -> Estimate:
+    """The ROC area of a score, or how far it exceeds that of a second."""
+
+    def area(y: Floats, first: Floats, *second: Floats) -> float:
+        return float(auc(y, first) - sum(auc(y, other) for other in second))
+
+    return bootstrap(area, *(np.asarray(column, dtype=np.float64) for column in (status, *scores)), rng=rng)
+
+
+def mean_r(observed: Floats, draws: Sequence[Floats], rng: np.random.Generator) -> Estimate:
+    """The mean r of some draws, each samples × sizes, resampling them, and the samples once for them all."""
+    predicted, rows = np.hstack(draws), np.arange(len(observed))
+
+    def mean(samples: Floats, weights: Floats) -> float:
+        drawn = np.repeat(rows, samples.astype(np.intp))
+        return float(np.average(correlation(observed[drawn], predicted[drawn]), weights=weights))
+
+    return weighted_bootstrap(mean, rows, np.repeat(np.arange(len(draws)), draws[0].shape[1]), rng=rng)

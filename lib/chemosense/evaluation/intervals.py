@@ -133,3 +133,8 @@ def paired_gain(first: Any, second: Any) -> Estimate:
     return Estimate(
         float(np.mean(first) - np.mean(second)), max(centre - margin, -1), min(centre + margin, 1)
     )
+
+
+def mean_of(values: ArrayLike) -> Estimate:
+    """The mean of independent values, with Student's interval."""
+    return Estimate(float(np.mean(np.asarray(values))), *stats.ttest_1samp(values, 0).confidence_interval())

@@ -12,12 +12,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment.assessment import Assessment, Row, comparison, score_by_genes
-from chemosense.assessment.controls import Controls
-from chemosense.assessment.protocol import Protocol
+from chemosense.assessment import Assessment, Controls, Protocol, Row, Task, comparison
+from chemosense.assessment.assessment import score_by_genes
 from chemosense.assessment.stability import selection_frequency
-from chemosense.assessment.task import Task
 from chemosense.claims.results import Evidence
+from chemosense.data.drugs import named_drugs
 from chemosense.data.panel import Block, Panel
 from chemosense.data.tables.cohort import Cohort, new_cohort
 from chemosense.data.tables.scales import log_values
@@ -27,10 +26,8 @@ from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
 from chemosense.evaluation.copies import with_copies
 from chemosense.evaluation.folds import codes, first_rows
 from chemosense.evaluation.metrics import ranks
-from chemosense.evaluation.paths import imputed
 from chemosense.methods.correlation import pearson
 from chemosense.studies import opening
-from chemosense.studies.drugs import named_drugs
 from chemosense.studies.parameters import CommonParameters
 from chemosense.wording import by_reason
 
@@ -69,7 +66,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     def check(self) -> None:
         """Raise InputError for whatever would stop the analysis later."""
-        _ = self.tasks, self.new_cohort
+        _ = self.tasks, self.featured, self.new_cohort
 
     def but(self, **changes: object) -> Self:
         """The analysis of the same data with some parameters changed."""
@@ -215,15 +212,16 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     # The assessment
 
-    @property
-    def controls(self) -> Controls:
-        """The checks that every user gets."""
-        p, n_random = self.p, self.p.n_random or Controls.n_random
-        return Controls(seed=p.seed, n_permutations=p.n_permutations, n_random=n_random, workers=p.workers)
+    def controls_of(self, kind_of: type[Controls] = Controls, n_random: int = 99, **more: Any) -> Controls:
+        """The checks that the parameters ask for; by default, those that every user gets."""
+        common: dict[str, Any] = {
+            name: getattr(self.p, name) for name in ("seed", "n_permutations", "workers")
+        }
+        return kind_of(**common, n_random=self.p.n_random or n_random, **more)
 
     def pinned_controls(self) -> Controls:
         """Those of a run on a built-in panel, whose draws and folds may be its own."""
-        return self.controls
+        return self.controls_of()
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -234,7 +232,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
             lines=self.lines,
             genes=self.block.symbols[self.expression.columns],
             labels=self.labels,
-            controls=self.controls if self.is_own else self.pinned_controls(),
+            controls=self.controls_of() if self.is_own else self.pinned_controls(),
             copies=self._grouping[1],
         )
 
@@ -259,7 +257,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
         return {}
 
     @property
-    def reread(self) -> Sequence[Task]:
+    def reread(self) -> Sequence[T]:
         """The tasks that are run again under each other reading."""
         return self.tasks[: len(self.assessment.featured)]
 
@@ -345,8 +343,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
     def gene_table(self, task: Task, columns: Indices, genes: pd.Series | None = None) -> pd.DataFrame:
         """Some features in order, with the class in whose training samples each is higher."""
         named = (self.assessment.genes if genes is None else genes).iloc[columns]
-        X = imputed(task.X[np.ix_(task.rows[task.training], columns)])
-        r = pearson(X, task.y[task.training]) if len(columns) else np.empty(0)
+        r = pearson(*task.trained_on(columns)) if len(columns) else np.empty(0)
         table = {"drug": task.drug, "rank": np.arange(1, len(columns) + 1), "gene": named.index}
         return pd.DataFrame(table | {"symbol": named.to_numpy(), "higher_in": class_names(r > 0)})
 

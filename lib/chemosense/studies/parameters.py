@@ -62,6 +62,7 @@ def _tables(value: Any) -> Path | pd.DataFrame | tuple[Path | pd.DataFrame, ...]
 
 Tables = Annotated[Path | pd.DataFrame | tuple[Path, ...], PlainValidator(_tables)]
 Table = Annotated[Path | pd.DataFrame, PlainValidator(_table)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Numbers = Annotated[tuple[Annotated[float, Field(gt=0)], ...], BeforeValidator(_listed), Field(min_length=1)]
 Sizes = Annotated[
     tuple[Annotated[int, Field(gt=0)], ...],

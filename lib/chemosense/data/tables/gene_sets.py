@@ -1,8 +1,12 @@
 """Gene sets in the GMT format: on each line a name, a description and then genes, separated by tabs."""
 
+import re
 from os import PathLike
+from pathlib import Path
 
-from chemosense.data.tables.genes import mend_names
+import pandas as pd
+
+from chemosense.data.tables.genes import gene_key, mend_names
 from chemosense.data.tables.sources import clean_names, existing_file, open_text
 from chemosense.errors import InputError
 
@@ -22,3 +26,18 @@ def read_gmt(path: str | PathLike[str]) -> dict[str, list[str]]:
             "genes, separated by tabs."
         )
     return {name: list(members) for name, members in sets.items()}
+
+
+def read_exclusions(path: Path, symbols: pd.Series) -> pd.Index:
+    """The features that a text file names, by probe or else by gene. Other words do no harm."""
+    with open_text(path) as file:
+        names = {gene_key(name.strip("\"' ")) for name in re.split(r"[\r\n\t,;]", file.read())}
+    excluded = symbols.index.map(gene_key).isin(names)
+    if not excluded.any():
+        excluded = symbols.map(gene_key).isin(names).to_numpy()
+    if not excluded.any() or excluded.all():
+        raise InputError(
+            f"{path.name} names {'every' if excluded.all() else 'no'} feature of the expression table. List"
+            f" the ones to leave out, one a line, spelt like {symbols.index[0]!r}."
+        )
+    return symbols.index[excluded]

@@ -74,6 +74,22 @@ def implied_tables() -> dict[tuple[str, int], Calls]:
     }
 
 
+def implied_table() -> pd.DataFrame:
+    """Those counts as shares, with their test."""
+    rows = [
+        (
+            *key,
+            f"{c.called} of {sum(c)}",
+            c.called_high / c.called,
+            (c.called_high + c.others_high) / sum(c),
+            c.p,
+        )
+        for key, c in implied_tables().items()
+    ]
+    shares = ["high phospho-EGFR among those", "high among all"]
+    return pd.DataFrame(rows, columns=["cohort", "genes", "called sensitive", *shares, "p"])
+
+
 def table_3(role: str | None = None) -> pd.DataFrame:
     """Whether each rule calls each of the test samples rightly, or those in one role."""
     calls = lung.table3()

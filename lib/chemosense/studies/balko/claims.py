@@ -182,12 +182,13 @@ def sam_terms(a: Analysis) -> Iterator[Result]:
 
 @_for_erlotinib
 def pathways(a: Analysis) -> Iterator[Result]:
-    for key, found in a.pathways["chip"].items():
-        yield from _claims("partial", **{f"{key}_genes": found.hits, f"{key}_enriched": found.fold})
-        yield tiny_p(f"balko.{key}_p", found.p, "partial")
-    for key, found in a.pathways["filter"].items():
-        yield Result(f"pathways.{key}_fold_after_filter", found.fold)
-        yield tiny_p(f"pathways.{key}_p_after_filter", found.p)
+    for (background, key), found in a.pathways.items():
+        if background == "chip":
+            yield from _claims("partial", **{f"{key}_genes": found.hits, f"{key}_enriched": found.fold})
+            yield tiny_p(f"balko.{key}_p", found.p, "partial")
+        else:
+            yield Result(f"pathways.{key}_fold_after_filter", found.fold)
+            yield tiny_p(f"pathways.{key}_p_after_filter", found.p)
 
 
 def arithmetic(a: Analysis) -> Iterator[Result]:

@@ -24,8 +24,6 @@ class Parameters(CommonParameters):
     refusals: ClassVar[Mapping[str, str]] = {
         "none_present": "no usable probe has {fewest_present} present calls in its classed samples. Check the"
         " calls, or lower `fewest_present`",
-        "exclusion": "{excluded_probes.name} names {how_many} feature of the expression table. List the ones"
-        " to leave out, one a line, spelt like {example!r}.",
     }
 
     present_calls: Table | None = Field(None, description="P, M and A calls, laid out like the expression.")

@@ -9,17 +9,14 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats, Indices, Mask
-from chemosense.assessment.controls import Controls
-from chemosense.assessment.held_out import HeldOut
-from chemosense.assessment.protocol import Protocol
-from chemosense.assessment.task import Task
+from chemosense.assessment import Controls, HeldOut, Protocol, Task
 from chemosense.data import ontology
 from chemosense.data.panel import Block
 from chemosense.errors import InputError
 from chemosense.estimate import Estimate
 from chemosense.evaluation.folds import Split, codes, leave_one_out
 from chemosense.evaluation.metrics import accuracy
-from chemosense.evaluation.paths import evaluate, imputed
+from chemosense.evaluation.paths import evaluate
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.dlda import DiagonalLDA
 from chemosense.methods.ranking import best_first
@@ -197,19 +194,14 @@ class Signature(Protocol):
         held = self.read(task, self.evaluate(task, screen, ranking))
         return replace(held, by_fold=dict(zip(("sam_cut", "gene_set_cut"), np.array(cuts).T, strict=False)))
 
-    def funnel(self, task: Task) -> Funnel:
-        """The chain on all of a task's samples."""
-        return self.chain.funnel(imputed(task.X[task.rows]), task.y, task.rows)
-
 
 @dataclass(frozen=True, kw_only=True)
 class FoldControls(Controls):
     """Every baseline in the signature's own folds, with random genes as many as the median fold keeps."""
 
     def draws(self, task: Task, pool: Indices, size: int) -> Iterator[Indices]:
-        return (
-            stream(self.seed, "random genes", task.drug, k).choice(pool, size, replace=False) for k in count()
-        )
+        for k in count():
+            yield stream(self.seed, "random genes", task.drug, k).choice(pool, size, replace=False)
 
     def for_random_genes(self, protocol: Protocol, real: HeldOut) -> tuple[Protocol, None]:
         return protocol.at([max(int(np.median(real.n_genes)), 1)]), None
@@ -230,11 +222,11 @@ def simulated_study(shared: tuple[Floats, int], k: int) -> list[float]:
     X = genes[rng.choice(len(genes), len(CHIPS), replace=False)][line]
     X += rng.normal(size=X.shape) * SIMULATED_NOISE * genes.std(axis=0)
     y, chain = (line < N_SENSITIVE).astype(np.float64), GeneChain(seed=seed)
-    schemes = (leave_one_out(len(y), groups) for groups in (None, line))
-    return [
-        evaluate(DiagonalLDA(), X, y, splits, [ALL_GENES], screen=chain).score(accuracy)[0]
-        for splits in schemes
-    ]
+    fits = (
+        evaluate(DiagonalLDA(), X, y, leave_one_out(len(y), out), [ALL_GENES], screen=chain)
+        for out in (None, line)
+    )
+    return [fit.score(accuracy)[0] for fit in fits]
 
 
 @dataclass(frozen=True, eq=False)

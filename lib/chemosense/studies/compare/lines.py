@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from chemosense.data.drugs import named_drugs
 from chemosense.data.gdsc import gdsc_response
 from chemosense.data.names import line_key
 from chemosense.data.panel import Block, Panel
@@ -16,7 +17,6 @@ from chemosense.evaluation.copies import with_copies
 from chemosense.evaluation.folds import first_rows
 from chemosense.evaluation.seeds import stream
 from chemosense.studies.compare.parameters import FEWEST_LINES, Parameters
-from chemosense.studies.drugs import named_drugs
 
 OTHER_SCREENS = ("GDSC1", "CCLE")
 

@@ -7,10 +7,8 @@ from chemosense.claims.published import Claim, claim
 from chemosense.evaluation.association import textbook_p
 from chemosense.studies.mariadason.protocol import SIZE
 
-CORRELATIONS = (
-    *("fu", "random", "ts", "ts50", "ts500", "tp", "tp50", "tp500", "drugs"),
-    *("apoptosis_growth", "apoptosis_colonies", "colonies_growth"),
-)
+CORRELATIONS = ["fu", "random", "ts", "ts50", "ts500", "tp", "tp50", "tp500", "drugs"]
+CORRELATIONS += ["apoptosis_growth", "apoptosis_colonies", "colonies_growth"]
 """Each has a claim for its r and one for its P."""
 
 
@@ -32,7 +30,9 @@ def p_values() -> pd.DataFrame:
     for name in CORRELATIONS:
         r, p = printed(f"{name}_r").value, printed(f"{name}_p")
         fitting = (n for n in range(SIZE, 19, -1) if p.matches(nearest_p(name, n), or_truncated=True))
-        rows.append((name, r, p.value, float(textbook_p(r, SIZE)), next(fitting, None)))
+        rows.append(
+            (printed(f"{name}_r").statement, r, p.value, float(textbook_p(r, SIZE)), next(fitting, None))
+        )
     return pd.DataFrame(
         rows, columns=["correlation", "r", "printed P", f"P for {SIZE} lines", "lines that fit"]
     )

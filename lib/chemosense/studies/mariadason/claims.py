@@ -6,13 +6,14 @@ from typing import Any
 
 from chemosense.claims.published import claims_of
 from chemosense.claims.results import Result, plain_id
-from chemosense.evaluation.association import textbook_p
+from chemosense.estimate import Estimate
+from chemosense.evaluation.association import mean_r, textbook_p
 from chemosense.evaluation.nulls import chance_level
 from chemosense.studies import claims as shared
 from chemosense.studies.claims import compared, findings
-from chemosense.studies.mariadason.analysis import CATEGORIES, ENZYMES, PAIRS, PAPER_DRUGS, Analysis
+from chemosense.studies.mariadason.analysis import ENZYMES, PAIRS, PAPER_DRUGS, Analysis
 from chemosense.studies.mariadason.arithmetic import printed, sums
-from chemosense.studies.mariadason.protocol import Rival
+from chemosense.studies.mariadason.protocol import Rival, resamples
 
 _STATUSES = {"TP53": "p53", "msi": "mmr"}
 
@@ -67,11 +68,11 @@ def random_genes(a: Analysis) -> Iterator[Result]:
     for k, (task, _) in enumerate(a.fits):
         if test := a.assessment.against_random[k]:
             yield from _answers(a, k, random_draws=chance_level(test.null), beats_random_p=test.p)
-            yield from _answers(a, k, random_path=a.mean_r(task, [draw.path for draw in a.random_paths[k]]))
-            if a.of_the_paper.get("fu") == k:
-                yield from _answers(
-                    a, k, random_r=a.mean_r(task, [draw.path for draw in a.assessment.random_genes[k]])
-                )
+            draws = {"random_path": a.random_paths[k]}
+            draws |= {"random_r": a.assessment.random_genes[k]} if a.of_the_paper.get("fu") == k else {}
+            for name, fits in draws.items():
+                mean = mean_r(task.y, [fit.path for fit in fits], resamples(a.p.seed, task.drug))
+                yield from _answers(a, k, **{name: mean})
 
 
 def single_markers(a: Analysis) -> Iterator[Result]:
@@ -130,7 +131,7 @@ def stability(a: Analysis) -> list[Result]:
 
 
 def chance_at_thirty(a: Analysis) -> Iterator[Result]:
-    if "fu" in a.of_the_paper and a.thirty_lines is not None:
+    if a.thirty_lines is not None:
         yield from findings(
             "thirty_lines", **a.luck_at_thirty(printed("fu_r").value, printed("random_r").value)
         )
@@ -148,21 +149,14 @@ def named_lines(a: Analysis) -> Iterator[Result]:
 
 def gene_lists(a: Analysis) -> Iterator[Result]:
     for key, found in a.gene_lists.items():
-        k = a.of_the_paper[key]
-        yield from _answers(a, k, found["chance"], gene_share=found["gene_share"])
-        names = [
-            "positive_share",
-            "overlap",
-            *CATEGORIES[key],
-            *(f"{name}_negative" for name in CATEGORIES[key]),
-        ]
-        yield from _answers(a, k, **{name: found[name] for name in names if name in found})
-        yield from _answers(a, k, **{f"{name}_p": found[f"{name}_test"].p for name in CATEGORIES[key]})
+        for name in list(found)[1:]:
+            chance = found["chance"] if name == "gene_share" else None
+            yield from _answers(a, a.of_the_paper[key], chance, **{name: found[name]})
 
 
 def named_genes(a: Analysis) -> Iterator[Result]:
-    for (k, symbol), r in a.named_genes.items():
-        yield from _answers(a, k, **{symbol.lower(): r})
+    for drug, gene, *r in a.named_genes.to_numpy():
+        yield from _answers(a, a.of_the_paper[PAPER_DRUGS[drug]], **{gene.lower(): Estimate(*r)})
 
 
 def arithmetic(a: Analysis) -> list[Result]:

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from chemosense.studies.parameters import CommonParameters
+from chemosense.studies.parameters import CommonParameters, Names
 
 
 class Parameters(CommonParameters):
@@ -30,7 +30,7 @@ class Parameters(CommonParameters):
     standardise: bool = Field(True, description="scale the chosen genes to unit variance")
     n_expressed: int | None = Field(None, ge=1, description="genes kept by their lowest expression")
     alpha: float = Field(0.05, gt=0, lt=1, description="the P below which a gene counts as correlated")
-    marker_genes: str | tuple[str, ...] | None = Field(None, description="genes to try as single markers")
+    marker_genes: Names | None = Field(None, description="genes to try as single markers")
     lines: Literal["colorectal", "paper"] = Field("colorectal", description="which of GDSC's lines")
     screen: Literal["GDSC2", "GDSC1"] = Field("GDSC2", description="which of GDSC's drug screens")
     measure: Literal["IC50", "AUC"] = Field("IC50", description="which summary of the dose-response curve")

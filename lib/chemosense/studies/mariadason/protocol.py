@@ -1,4 +1,4 @@
-"""The method: the expression filter, the jackknife of the regression, and the paper's tests of association."""
+"""The method: the expression filter, the jackknife of the regression, and its variations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,20 +6,21 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+import pandas as pd
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment.controls import Controls
-from chemosense.assessment.held_out import AUC, CORRELATION, HeldOut, Measure
-from chemosense.assessment.protocol import Protocol
-from chemosense.assessment.task import Task
+from chemosense.assessment import Controls, HeldOut, Protocol, Task, Test
+from chemosense.assessment.held_out import AUC, CORRELATION, Measure
 from chemosense.data.colon import PAPER_LINES
 from chemosense.estimate import Estimate
+from chemosense.evaluation.association import line_of_equality
+from chemosense.evaluation.controls import majority_or_mean
 from chemosense.evaluation.folds import deal, leave_one_out
 from chemosense.evaluation.intervals import bootstrap
-from chemosense.evaluation.paths import Evaluation, imputed
+from chemosense.evaluation.metrics import best_position
+from chemosense.evaluation.paths import Evaluation, Fold, imputed
 from chemosense.evaluation.seeds import stream
-from chemosense.methods.base import PathEstimator
+from chemosense.methods.pcr import ScreenedPCR
 from chemosense.methods.ranking import best_first
 
 SIZE = len(PAPER_LINES)
@@ -64,13 +65,9 @@ class Regression(Protocol):
     def measure(self, task: Task) -> Measure:
         return AUC if task.classes else CORRELATION
 
-    def method_for(self, task: Task) -> PathEstimator:
-        most = len(task.lines) // self.lines_per_component
-        return (
-            self.method
-            if self.method.n_components <= most
-            else clone(self.method).set_params(n_components=most)
-        )
+    def method_for(self, task: Task) -> ScreenedPCR:
+        most = min(self.method.n_components, len(task.lines) // self.lines_per_component)
+        return ScreenedPCR(self.n_genes, most, self.method.scale)
 
     def read(self, task: Task, found: Evaluation) -> HeldOut:
         """With the share of the chosen genes' variance that each fold's components hold."""
@@ -105,6 +102,18 @@ def on_lines(task: Task, held: HeldOut) -> tuple[Floats, Floats]:
     return task.by_line(task.y), task.by_line(held.scores) + (0.5 if task.classes else 0)
 
 
+def statistics(task: Task, path: HeldOut) -> dict[str, Any]:
+    """Q², the squared error saved over the training mean; the test of the line of equality; and the best N."""
+    (observed, predicted), best = on_lines(task, path), best_position(path.by_size)
+    mean = HeldOut.of(task, majority_or_mean(task.y, task.splits, classifies=False), path.measure).scores
+    error, plain_error = (np.mean((observed - x) ** 2) for x in (predicted, task.by_line(mean)))
+    found = {"drug": task.drug, "lines": len(task.lines), "genes": path.sizes[path.choice[0]]}
+    found |= {"q2": 1 - error / plain_error, "rmse": np.sqrt(error)}
+    found["intercept"], found["slope"], found["equality_p"] = line_of_equality(observed, predicted)
+    found["component_variance"] = np.nanmean(path.by_fold["variance_in_components"])
+    return found | {"best_genes": path.sizes[best], "best_score": path.by_size[best]}
+
+
 class Rival(NamedTuple):
     """One marker in the signature's jackknife.
 
@@ -137,35 +146,50 @@ def rival(protocol: Protocol, task: Task, signature: HeldOut, x: Floats, seed: i
     return Rival(held, *(bootstrap(each, *columns, rng=resamples(seed, task.drug)) for each in (lead, saved)))
 
 
+class Status(NamedTuple):
+    """Lines with and without a genetic change: Mann-Whitney's P, the rank-biserial r, and it as a marker."""
+
+    altered: pd.Series
+    response: pd.Series
+    p: float
+    effect: Estimate
+    rival: Rival
+
+
+class Specific(NamedTuple):
+    """Each sample's general sensitivity, its correlation with a drug, and the prediction of what is left."""
+
+    general: Floats
+    shared: float
+    held: HeldOut
+    left: Estimate
+    test: Test | None
+
+
 def what_is_left(protocol: Protocol, task: Task, general: Floats) -> HeldOut:
     """The prediction of each held-out residual from its fold's straight line on `general`."""
-    left, folds = np.empty(len(task.y)), []
+    left, folds, quick = np.empty(len(task.y)), list[Fold](), protocol.quickest()
     for train, test in task.splits:
-        x = general - general[train].mean()
-        residual = task.y - task.y[train].mean() - x[train] @ task.y[train] / (x[train] @ x[train] or 1.0) * x
+        x, y = general - general[train].mean(), task.y - task.y[train].mean()
+        residual = y - x[train] @ y[train] / (x[train] @ x[train] or 1.0) * x
         left[test] = residual[test]
-        folds += protocol.evaluate(
-            replace(task, y=residual, splits=[(train, test)]), protocol.screen(task)
-        ).folds
-    return protocol.read(replace(task, y=left), Evaluation(folds, protocol.sizes, left, classifies=False))
+        folds += quick.evaluate(replace(task, y=residual, splits=[(train, test)]), quick.screen(task)).folds
+    return quick.read(replace(task, y=left), Evaluation(folds, quick.sizes, left, classifies=False))
 
 
 def score_of_what_is_left(protocol: Protocol, task: Task, general: Floats) -> float:
     """What each shuffle repeats of that."""
-    return what_is_left(protocol.quickest(), task, general).score
+    return what_is_left(protocol, task, general).score
 
 
 def study_of_thirty(shared: tuple[Protocol, Task, Indices, int], k: int) -> tuple[float, float, float]:
     """The r of one subset of the paper's size: shuffled, at the fixed N and the best; and on random genes."""
-    protocol, task, pool, seed = shared
+    protocol, task, lines, seed = shared
     rng = stream(seed, "thirty lines", k)
-    smaller = task.subset(rng.choice(len(task.y), SIZE, replace=False), leave_one_out(SIZE))
+    smaller = task.subset(rng.choice(len(task.y), len(lines), replace=False), leave_one_out(len(lines)))
     shuffled = protocol.fit(replace(smaller, rows=rng.permutation(smaller.rows)))
-    return (
-        shuffled.score,
-        shuffled.by_size.max(),
-        protocol.quickest().fit(smaller, rng.permutation(pool)).score,
-    )
+    random = protocol.quickest().fit(smaller, rng.permutation(protocol.candidates(task)))
+    return shuffled.score, shuffled.by_size.max(), random.score
 
 
 def study_with_twins(shared: tuple[Protocol, Task, Indices, int], k: int) -> list[float]:
@@ -173,8 +197,5 @@ def study_with_twins(shared: tuple[Protocol, Task, Indices, int], k: int) -> lis
     protocol, task, family, seed = shared
     rng, every = stream(seed, "twins", k), np.arange(len(family))
     rows, y = rng.permutation(task.rows)[family], rng.permutation(task.y)[family]
-    studies = (
-        replace(task, rows=rows, y=y, line=every, splits=leave_one_out(len(y), out))
-        for out in (every, family)
-    )
-    return [protocol.quickest().fit(study).score for study in studies]
+    study, quick = replace(task, rows=rows, y=y, line=every), protocol.quickest()
+    return [quick.fit(replace(study, splits=leave_one_out(len(y), out))).score for out in (every, family)]

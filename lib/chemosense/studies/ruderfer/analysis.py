@@ -10,28 +10,24 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats, Mask
-from chemosense.assessment.assessment import Assessment, Role, comparison, score_by_genes
-from chemosense.assessment.controls import Controls
-from chemosense.assessment.shuffles import Test
+from chemosense.assessment import Assessment, Row, Test, comparison
+from chemosense.assessment.assessment import Role, score_by_genes
 from chemosense.claims.results import Evidence
+from chemosense.data.linkage_map import marker_at
 from chemosense.data.panel import Block, Panel
-from chemosense.data.tables.scales import log_values
 from chemosense.data.yeast import PERLSTEIN_TABLE
 from chemosense.errors import MissingDownload
 from chemosense.estimate import Estimate
+from chemosense.evaluation import folds, intervals, linkage
 from chemosense.evaluation.accuracies import Accuracies, Table
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS
-from chemosense.evaluation.folds import N_ROUNDS, codes, first_rows, leave_one_out, repeated_k_fold
-from chemosense.evaluation.intervals import difference_of_correlations
-from chemosense.evaluation.linkage import lod_interval, single_marker
 from chemosense.evaluation.metrics import accuracy, best_position
-from chemosense.evaluation.paths import imputed
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.ranking import best_first
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.ruderfer import protocol
 from chemosense.studies.ruderfer.parameters import Parameters
-from chemosense.studies.ruderfer.protocol import SCALINGS, Response, TunedSVM
+from chemosense.studies.ruderfer.protocol import SCALINGS, PathControls, Response, TunedSVM
 
 BOTH = "both"
 PAPER_STRAINS = ("yeast", "perlstein")
@@ -40,8 +36,6 @@ QUOTED = {"transcripts": 1000, "markers": 500, BOTH: 500}
 OUTLIER_LOD = 40
 """The paper leaves responses above this out of its correlations."""
 FEWEST_TO_CORRELATE = 4
-LOCI = {"MAT": (3, 200_000), "CUP1": (8, 213_000), "PHO84": (13, 25_000)}
-"""Chromosome and position in the reference genome, to the nearest kilobase."""
 SPELLINGS = {
     "alpha_factor": r"(alpha|α)\W*factor",
     "niguldipine": "niguldipine",
@@ -61,13 +55,7 @@ _TIME_AND_DOSE = re.compile(r"\s+\d+(\.\d+)?\s*h\b.*")
 
 
 class Analysis(BaseAnalysis[Parameters, Response]):
-    """Ruderfer's analysis of a panel. Its `assessment` is of transcripts, or of markers if there are none.
-
-    >>> from chemosense.data.gdsc import gdsc
-    >>> found = Analysis(gdsc(), Parameters(drugs="Erlotinib", sizes=[10, 50], n_permutations=0))
-    >>> list(found.by_kind), len(found.accuracies.table["markers 50"])
-    (['transcripts', 'markers', 'both'], 1)
-    """
+    """Ruderfer's analysis of a panel. Its `assessment` is of transcripts, or failing those of markers."""
 
     n_listed = 50
 
@@ -78,7 +66,6 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     @property
     def kinds(self) -> list[str]:
-        """The kinds of feature that these data have."""
         return [kind for kind in ("transcripts", "markers") if kind in self.data.blocks]
 
     @cached_property
@@ -95,12 +82,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     @cached_property
     def markers(self) -> Floats:
-        return np.ascontiguousarray(log_values(self.panel.blocks["markers"]))
-
-    @property
-    def n_marker_patterns(self) -> int:
-        """How many of the markers differ from all the others."""
-        return len({column.tobytes() for column in self.markers.T})
+        return np.ascontiguousarray(self.panel.blocks["markers"].values)
 
     # Responses
 
@@ -119,27 +101,23 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     def task(self, drug: str) -> Response:
         """Draw, class and divide the lines."""
         p, rng, means = self.p, stream(self.p.seed, "samples", drug), self.line_means(drug)
-        if not self.is_own:
-            if len(means) > p.n_samples:
-                means = means.iloc[np.sort(rng.permutation(len(means))[: p.n_samples])]
-            classes = pd.Series(protocol.beyond(means.to_numpy(), p.class_cut * means.std()), means.index)
-        elif self.panel.response_sd is not None and self.has_replicate_sd(drug):
-            sd = self.panel.response_sd[drug].groupby(self.line).mean()[means.index].to_numpy()
-            classes = pd.Series(protocol.beyond(means.to_numpy(), p.replicate_cut * sd), means.index)
+        if self.is_own:
+            classes, sd = self.thirds(drug).dropna(), self.panel.response_sd
+            if sd is not None and self.has_replicate_sd(drug):
+                classes = protocol.beyond(means, p.replicate_cut * sd[drug].groupby(self.line).mean())
+            mixed = classes.iloc[rng.permutation(len(classes))]
+            classes = classes if p.exhaustive else mixed.groupby(mixed).head(p.most_in_class)
+            task, rounds = self.classed(drug, classes, FEWEST_IN_A_CLASS), folds.N_ROUNDS
         else:
-            classes = self.thirds(drug)
-        if self.is_own and not p.exhaustive:
-            classes = (
-                classes.dropna().iloc[rng.permutation(classes.count())].groupby(classes).head(p.most_in_class)
+            means = means.iloc[np.sort(rng.permutation(len(means))[: p.n_samples])]
+            task, rounds = (
+                self.classed(drug, protocol.beyond(means, p.class_cut * means.std()), p.fewest_in_class),
+                1,
             )
-        task = self.classed(drug, classes, FEWEST_IN_A_CLASS if self.is_own else p.fewest_in_class)
-        rng, rounds = stream(p.seed, "folds", drug), N_ROUNDS if self.is_own else 1
-        splits = repeated_k_fold(task.y, p.n_folds, rng, task.line, rounds)
+        splits = folds.repeated_k_fold(task.y, p.n_folds, stream(p.seed, "folds", drug), task.line, rounds)
         compound = _TIME_AND_DOSE.sub("", drug) if self.panel.name in PAPER_STRAINS else drug
-        tested = first_rows(self.line)[means.index]
-        return Response(
-            drug, task.X, task.rows, task.y, task.line, splits, True, compound, tested, means.to_numpy()
-        )
+        tested = folds.first_rows(self.line)[means.index], means.to_numpy()
+        return Response(drug, task.X, task.rows, task.y, task.line, splits, True, compound, *tested)
 
     def class_table(self, task: Response) -> pd.DataFrame:
         table = super().class_table(task)
@@ -151,37 +129,32 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     def protocol(self) -> TunedSVM:
         return TunedSVM.of(self.p)
 
-    def pinned_controls(self) -> Controls:
-        # Seven draws of random features are enough for their mean.
-        ours = {"n_random": self.p.n_random or (19 if self.p.exhaustive else 7), "together": True}
-        return protocol.PathControls(**vars(self.controls) | ours, kind=self.kinds[0])
-
     @cached_property
     def by_kind(self) -> dict[str, Assessment]:
         """An assessment for each kind of feature, and for the two together, transcripts first."""
-        lead = self.assessment
+        first = self.assessment
         if len(self.kinds) == 1:
-            return {self.kinds[0]: lead}
+            return {self.kinds[0]: first}
 
         def on(X: Floats, genes: pd.Series) -> Assessment:
-            return replace(lead, tasks=[replace(task, X=X) for task in self.tasks], genes=genes)
+            return replace(first, tasks=[replace(task, X=X) for task in self.tasks], genes=genes)
 
         names = self.panel.blocks["markers"].symbols
-        both = on(np.hstack([self.X, self.markers]), pd.concat([lead.genes, names]))
-        return {"transcripts": lead, "markers": on(self.markers, names), BOTH: both}
+        both = on(np.hstack([self.X, self.markers]), pd.concat([first.genes, names]))
+        return {"transcripts": first, "markers": on(self.markers, names), BOTH: both}
 
     @property
     def reread(self) -> Sequence[Response]:
-        """The responses that get the costly checks."""
+        """The responses that get the paper's costly checks."""
         return self.tasks if self.p.exhaustive else self.tasks[: self.p.n_checked]
 
     def costly(self, kind: str) -> Assessment:
-        """Those responses on one kind of feature, with the controls of a whole screen."""
-        controls = replace(self.pinned_controls(), kind=kind)
+        """Those responses on one kind of feature. Seven draws of random features are enough for a mean."""
+        controls = self.controls_of(PathControls, 19 if self.p.exhaustive else 7, together=True, kind=kind)
         return self.by_kind[kind].subset(range(len(self.reread)), controls)
 
     def right(self, kinds: Iterable[str]) -> list[dict[str, Floats]]:
-        """For each response, which lines the larger class gets right, and the SVM at each choice of N."""
+        """For each response, which lines are right without features, and by the SVM at each choice of N."""
         right = [protocol.without_features(task) for task in self.tasks]
         for kind in kinds:
             for task, held, found in zip(self.tasks, self.by_kind[kind].held_out, right, strict=True):
@@ -190,14 +163,15 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     def _pooled(self, right: list[dict[str, Floats]]) -> Accuracies:
         tasks = self.tasks[: len(right)]
-        return Accuracies([t.lines for t in tasks], codes([t.compound for t in tasks]), right, self.p.seed)
+        compounds = folds.codes([task.compound for task in tasks])
+        return Accuracies([task.lines for task in tasks], compounds, right, self.p.seed)
 
-    def shuffled(self, kinds: Iterable[str], within: str | None = None) -> Table:
-        """For each way of calling, shuffles × checked responses: the paper's analysis of shuffled profiles."""
-        found = {}
-        for kind in kinds if self.p.n_permutations else ():
+    def shuffled(self, kinds: list[str], within: str | None = None) -> Table:
+        """For each way of calling, shuffles × costly responses. An exhaustive run shuffles every kind."""
+        found: dict[str, Floats] = {}
+        for kind in (self.by_kind if self.p.exhaustive else kinds) if self.p.n_permutations else ():
             null = self.costly(kind).null(partial(protocol.path_and_lod, markers=kind == "markers"), within)
-            names = [*(f"{kind} {n}" for n in [*self.p.sizes, "best"]), *["lod"] * (kind == "markers")]
+            names = [f"{kind} {n}" for n in [*self.p.sizes, "best"]] + ["lod"] * (kind == "markers")
             found |= dict(zip(names, np.moveaxis(null, 2, 0), strict=False))
         return found
 
@@ -210,50 +184,43 @@ class Analysis(BaseAnalysis[Parameters, Response]):
             singly = self.p.workers.map(protocol.one_marker, shared, every, "Single markers")
             right = [svm | one for svm, one in zip(right, singly, strict=True)]
             lod = np.array([task.lods(self.markers).max() for task in self.tasks])
-        shuffled = self.shuffled(self.by_kind if self.p.exhaustive else self.kinds)
-        return replace(self._pooled(right), lod=lod, shuffled=shuffled)
+        return replace(self._pooled(right), lod=lod, shuffled=self.shuffled(self.kinds))
 
     @cached_property
     def responses(self) -> pd.DataFrame:
         """A row for each response, with its compound and the sizes of its classes."""
-        sensitive = np.array([round(task.by_line(task.y).sum()) for task in self.tasks])
-        table = {
-            "drug": [task.drug for task in self.tasks],
-            "compound": [task.compound for task in self.tasks],
-        }
-        sizes = {"sensitive": sensitive, "resistant": [len(task.lines) for task in self.tasks] - sensitive}
-        return pd.DataFrame(table | sizes)
+        rows = [(t.drug, t.compound, n := round(t.by_line(t.y).sum()), len(t.lines) - n) for t in self.tasks]
+        return pd.DataFrame(rows, columns=["drug", "compound", "sensitive", "resistant"])
+
+    @property
+    def accuracy_table(self) -> pd.DataFrame:
+        return self.responses.assign(**self.accuracies.table)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        others = {kind: found for kind, found in self.by_kind.items() if found is not self.assessment}
-        calls = {f"predicted_from_{kind}": found.predictions["predicted"] for kind, found in others.items()}
+        others = list(self.by_kind.items())[1:]
+        calls = {f"predicted_from_{kind}": found.predictions["predicted"] for kind, found in others}
         return self.assessment.predictions.assign(**calls)
 
     @cached_property
     def score_by_genes(self) -> pd.DataFrame:
-        paths = pd.concat(
-            score_by_genes(self.tasks, found.held_out).assign(features=kind)
-            for kind, found in self.by_kind.items()
+        paths = (
+            score_by_genes(self.tasks, x.held_out).assign(features=kind) for kind, x in self.by_kind.items()
         )
-        return paths.merge(self.responses[["drug"]].assign(majority=self.accuracies.table["majority"]))
+        return pd.concat(paths).merge(self.accuracy_table[["drug", "majority"]])
+
+    def _ranked(self, k: int, kind: str) -> pd.DataFrame:
+        found = self.by_kind[kind]
+        merit = self.protocol.method.merit(*found.tasks[k].trained_on(np.arange(len(found.genes))))
+        best = best_first(merit, min(self.n_listed, len(merit)))
+        agree = np.mean([np.isin(best, chosen) for chosen in found.selections(k, self.n_listed)], axis=0)
+        table = self.gene_table(found.tasks[k], best, found.genes)
+        return table.assign(features=kind, squared_weight=merit[best], share_of_folds=agree)
 
     @cached_property
     def ranked_genes(self) -> pd.DataFrame:
         """The best features by all classed samples, which is for reading: no prediction used this ranking."""
-        tables = []
-        for k in range(len(self.tasks)):
-            for kind in self.kinds:
-                found = self.by_kind[kind]
-                task = found.tasks[k]
-                merit = self.protocol.method.merit(imputed(task.X[task.rows]), task.y)
-                best = best_first(merit, min(self.n_listed, len(merit)))
-                agree = np.mean(
-                    [np.isin(best, chosen) for chosen in found.selections(k, self.n_listed)], axis=0
-                )
-                table = self.gene_table(task, best, found.genes)
-                tables.append(table.assign(features=kind, squared_weight=merit[best], share_of_folds=agree))
-        return pd.concat(tables, ignore_index=True)
+        return pd.concat(self._ranked(k, kind) for k in range(len(self.tasks)) for kind in self.kinds)
 
     def best_n(self, kind: str, table: Table, k: int | slice = slice(None)) -> Estimate:
         """The N with the highest mean accuracy, over all responses or for one."""
@@ -261,14 +228,20 @@ class Analysis(BaseAnalysis[Parameters, Response]):
         return Estimate(self.p.sizes[best_position(np.array(means))])
 
     @property
+    def choice_of_n(self) -> pd.DataFrame:
+        """A `comparison` of N chosen in training and with hindsight, beside the rules without features."""
+        mean, kind = self.accuracies.mean, self.kinds[0]
+        rows: list[Row] = [("", "nested", "headline", mean(f"{kind} nested"))]
+        rows.append(("", "hindsight", "leak", mean(f"{kind} best")))
+        return comparison(rows + [("", rule, "baseline", mean(rule)) for rule in ("mode", "majority")])
+
+    @property
     def worth_of_hindsight(self) -> float | None:
         """How far the best N beats the average N on shuffled profiles."""
-        null, kind = self.accuracies.shuffled, self.kinds[0]
-        return (
-            float(null[f"{kind} best"].mean() - np.mean([null[f"{kind} {n}"] for n in self.p.sizes]))
-            if null
-            else None
-        )
+        if not (null := self.accuracies.shuffled):
+            return None
+        *each, best = (null[f"{self.kinds[0]} {n}"].mean() for n in [*self.p.sizes, "best"])
+        return float(best - np.mean(each))
 
     # Linkage
 
@@ -293,13 +266,21 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     @property
     def usual(self) -> Mask:
-        """The responses that the paper would correlate."""
         return self.accuracies.table["lod"] <= OUTLIER_LOD
+
+    @property
+    def accuracy_by_lod(self) -> pd.DataFrame:
+        """The paper's Figure 2: accuracy and peak LOD, with 200 features of each kind and with one marker."""
+        drawn = self.score_by_genes.query(
+            "genes == 200 and features != @BOTH or genes == 1 and features == 'markers'"
+        )
+        drawn = drawn.sort_values(["genes", "features"], ascending=False, kind="stable")
+        return drawn.rename(columns={"score": "accuracy"}).merge(self.accuracy_table[["drug", "lod"]])
 
     @property
     def correlated_sizes(self) -> list[int]:
         """The numbers of markers whose accuracy is correlated with the LOD, if there are enough compounds."""
-        enough = "markers" in self.kinds and self.accuracies.n_compounds(self.usual) >= FEWEST_TO_CORRELATE
+        enough = self.accuracies.n_compounds(self.usual) >= FEWEST_TO_CORRELATE
         return [n for n in (200, 1) if enough and n in self.p.sizes]
 
     def with_lod(self, n: int, table: Table) -> Estimate:
@@ -308,9 +289,9 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     def lod_gain(self, table: Table) -> Estimate:
         """How much more closely one marker's accuracy follows the LOD than that of 200."""
-        usual = table["lod"] <= OUTLIER_LOD
-        between = self.accuracies.correlation(table["markers 1"], table["markers 200"], usual).value
-        return difference_of_correlations(self.with_lod(1, table), self.with_lod(200, table), between)
+        one, many, usual = self.with_lod(1, table), self.with_lod(200, table), table["lod"] <= OUTLIER_LOD
+        between = self.accuracies.correlation(table["markers 1"], table["markers 200"], usual)
+        return intervals.difference_of_correlations(one, many, between.value)
 
     # Markers against transcripts
 
@@ -327,7 +308,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     @cached_property
     def shares_by_scaling(self) -> pd.DataFrame:
-        """Real and shuffled profiles × scalings: the share of markers in one ranking of all classed samples."""
+        """Real and shuffled profiles × scalings: the markers' share of one ranking of all classed samples."""
         found = self.costly(BOTH)
         shares = partial(protocol.marker_shares, size=self.joint_size, n_transcripts=self.X.shape[1])
         table = {"real": np.mean([shares(self.protocol, task) for task in found.tasks], axis=0)}
@@ -348,22 +329,20 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     @cached_property
     def screen_tests(self) -> dict[tuple[str, str], Test]:
-        """By kind and way of shuffling, the checked responses' mean accuracy at their best N."""
-        nulls = {"chance": self.accuracies.shuffled}
-        if "tissue" in self.labels:
-            nulls["tissue"] = self.shuffled(self.by_kind if self.p.exhaustive else self.kinds[:1], "tissue")
+        """By kind and way of shuffling, the costly responses' mean accuracy at their best N."""
+        within = self.shuffled(self.kinds[:1], "tissue") if self.panel.name == "gdsc" else {}
         return {
             (kind, way): Test.of(
                 self.accuracies.table[name][: len(self.reread)].mean(), null[name].mean(axis=1)
             )
-            for way, null in nulls.items()
+            for way, null in {"chance": self.accuracies.shuffled, "tissue": within}.items()
             for kind in self.by_kind
             if (name := f"{kind} best") in null
         }
 
     @cached_property
     def controlled(self) -> Accuracies:
-        """The checked responses' calls, with those of random features, of the leak and of tissue alone."""
+        """The costly responses' calls, with those of random features, of the leak and of tissue alone."""
         right = self.right(self.kinds)[: len(self.reread)]
         for kind in self.kinds:
             found = self.costly(kind)
@@ -398,7 +377,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     @cached_property
     def svm_accuracies(self) -> Accuracies:
-        """The checked responses' calls on each single kind of feature, which is all that a rerun needs."""
+        """The costly responses' calls on each single kind of feature, which is all that a rerun needs."""
         return self._pooled(self.right(self.kinds)[: len(self.reread)])
 
     def headlines(self, other: Self) -> dict[str, Estimate]:
@@ -406,64 +385,50 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     @cached_property
     def learning_curve(self) -> dict[int, Accuracies]:
-        """By how many times as many samples are drawn, the calls at the N that the paper quotes for markers."""
+        """By how many times as many samples are drawn, the calls at the N that is quoted for markers."""
         p, drugs = self.p, tuple(task.drug for task in self.reread)
         available, sizes = self.response[list(drugs)].count().min(), (min(QUOTED["markers"], p.sizes[-1]),)
-        times = [k for k in (1, 2, 4, 8)[: 4 if p.exhaustive else 3] if k * p.n_samples <= available]
-        reruns = {
-            k: self.but(drugs=drugs, n_samples=k * p.n_samples, sizes=sizes) for k in times if len(times) > 1
-        }
+        times = [k for k in (1, 2, 4, 8)[: 4 if p.exhaustive else 3] if max(k, 2) * p.n_samples <= available]
+        reruns = {k: self.but(drugs=drugs, n_samples=k * p.n_samples, sizes=sizes) for k in times}
         return {k: rerun.svm_accuracies for k, rerun in reruns.items() if not rerun.left_out}
 
     # The paper's examples
 
-    def marker_at(self, locus: str) -> Floats:
-        """The genotypes at the marker nearest to a locus."""
-        chromosome, position = LOCI[locus]
-        block = self.panel.blocks["markers"]
-        distance = (
-            block.features.loc[block.features["chromosome"] == chromosome, "position"] - position
-        ).abs()
-        return block.values[distance.idxmin()].to_numpy()
-
     @property
-    def mating_locus(self) -> tuple[Estimate, float] | None:
+    def mating_locus(self) -> tuple[Estimate, float]:
         """The LOD of the pheromone receptor's transcript at MAT, and how often it gives a held-out allele."""
-        if self.panel.name not in PAPER_STRAINS:
-            return None
-        ste2, allele = self.expression["STE2"].to_numpy(), self.marker_at("MAT")
-        calls = single_marker(ste2[:, None], allele, leave_one_out(len(allele)))
-        return lod_interval(allele, ste2), calls.score(accuracy)[0]
+        ste2, allele = self.expression["STE2"].to_numpy(), marker_at(self.panel.blocks["markers"], "MAT")
+        calls = linkage.single_marker(ste2[:, None], allele, folds.leave_one_out(len(allele)))
+        return linkage.lod_interval(allele, ste2), calls.score(accuracy)[0]
 
-    def examples(self, names: Iterable[str], panels: Sequence[str], words: str) -> dict[str, int]:
-        """The position of each named compound, on the panels that have it.
-
-        The paper does not say which dose or time it quotes, so this is the most strongly linked.
-        """
+    def examples(self, *names: str) -> dict[str, int]:
+        """Each named compound's most strongly linked response, since the paper gives no dose or time."""
         if self.panel.name == "yeast":
-            raise MissingDownload(str(self.p.refusal("no_table", examples=words, file=PERLSTEIN_TABLE)))
+            raise MissingDownload(str(self.p.refusal("no_table", file=PERLSTEIN_TABLE)))
+        drugs = self.responses["drug"]
         found = {
-            name: [k for k, task in enumerate(self.tasks) if re.search(SPELLINGS[name], task.drug, re.I)]
-            for name in (names if self.panel.name in panels else ())
+            name: drugs.index[[bool(re.search(SPELLINGS[name], x, re.I)) for x in drugs]] for name in names
         }
-        return {name: at[best_position(self.accuracies.table["lod"][at])] for name, at in found.items() if at}
-
-    @property
-    def copper(self) -> int | None:
-        return self.examples(["copper"], ("bloom", "perlstein"), "the claims about copper").get("copper")
+        return {
+            name: at[best_position(self.accuracies.table["lod"][at])] for name, at in found.items() if len(at)
+        }
 
     @property
     def named(self) -> dict[str, int]:
-        return self.examples(SPELLINGS, ("perlstein",), "the other named compounds")
+        return self.examples(*SPELLINGS) if self.panel.name in PAPER_STRAINS else {}
+
+    @property
+    def named_table(self) -> pd.DataFrame:
+        columns = ["drug", "lod", *(f"{kind} best" for kind in self.by_kind)]
+        return self.accuracy_table.loc[list(self.named.values()), columns]
 
     def lod_at(self, k: int, locus: str | None) -> Estimate:
         """A response's LOD at a locus, or at its own peak, over all the strains that were tested."""
         peak = self.markers[:, best_position(self.tasks[k].lods(self.markers))]
-        return lod_interval(
-            peak if locus is None else self.marker_at(locus), self.response[self.tasks[k].drug].to_numpy()
-        )
+        marker = peak if locus is None else marker_at(self.panel.blocks["markers"], locus)
+        return linkage.lod_interval(marker, self.response[self.tasks[k].drug].to_numpy())
 
-    @property
-    def linked_to_pho84(self) -> set[str]:
-        marker = self.marker_at("PHO84")[:, None]
+    def linked_to(self, locus: str) -> set[str]:
+        """The compounds that have a response with a strong LOD at a locus."""
+        marker = marker_at(self.panel.blocks["markers"], locus)[:, None]
         return {task.compound for task in self.tasks if task.lods(marker)[0] >= self.p.strong_lod}

@@ -90,7 +90,7 @@ def inputs(a: Analysis) -> Iterator[Result]:
     if a.panel.name in PAPER_STRAINS:
         counts = {"strains": len(a.data.response), "transcripts": a.X.shape[1], "markers": a.markers.shape[1]}
         yield from (Result(f"ruderfer.{name}", n, "partial") for name, n in counts.items())
-        yield Result("inputs.marker_patterns", a.n_marker_patterns)
+        yield Result("inputs.marker_patterns", len({column.tobytes() for column in a.markers.T}))
 
 
 def arithmetic(a: Analysis) -> list[Result]:
@@ -225,9 +225,9 @@ def marker_share(a: Analysis) -> Iterator[Result]:
 
 
 def mating_locus(a: Analysis) -> Iterator[Result]:
-    if found := a.mating_locus:
-        yield Result("ruderfer.ste2_mating_lod", found[0], "partial")
-        yield Result("mating.agreement", found[1])
+    if a.panel.name in PAPER_STRAINS:
+        lod, agreement = a.mating_locus
+        yield from (Result("ruderfer.ste2_mating_lod", lod, "partial"), Result("mating.agreement", agreement))
 
 
 def _one(a: Analysis, id: str, k: int, name: str, minus: str | None = None) -> Result:
@@ -242,7 +242,7 @@ def _at_its_best(a: Analysis, compound: str, k: int, kind: str) -> Iterator[Resu
 
 
 def copper(a: Analysis) -> Iterator[Result]:
-    if (k := a.copper) is not None:
+    for k in a.examples("copper").values() if a.panel.name != "gdsc" else ():
         yield from _at_its_best(a, "copper", k, "markers")
         yield Result("ruderfer.copper_cup1_lod", a.lod_at(k, "CUP1"), a.evidence)
 
@@ -265,7 +265,7 @@ def named_compounds(a: Analysis) -> Iterator[Result]:
             for kind in ["transcripts"] if compound == "copper" else a.kinds:
                 yield from _at_its_best(a, compound, k, kind)
     if a.panel.name == "perlstein":
-        yield Result("ruderfer.pho84_compounds", len(a.linked_to_pho84), a.evidence)
+        yield Result("ruderfer.pho84_compounds", len(a.linked_to("PHO84")), a.evidence)
 
 
 def shuffles(a: Analysis) -> Iterator[Result]:

@@ -10,30 +10,7 @@ from chemosense.studies.parameters import CommonParameters, Numbers, Sizes, Tabl
 
 
 class Parameters(CommonParameters):
-    """The common parameters, with the paper's constants and our readings of what it leaves open.
-
-    Attributes
-    ----------
-    markers : own data: genotypes or mutation calls.
-    response_sd : own data: the SD of each response's replicates, for the paper's rule for classes.
-    most_in_class : own data: a larger class is cut to this many lines, as an SVM's cost is not linear.
-    replicate_cut : with `response_sd`, how many of its own SDs a classed line lies from the mean.
-    class_cut : on a built-in panel, how many between-sample SDs a classed sample lies from the mean.
-    fewest_in_class : on a built-in panel, a response with a smaller class is left out.
-    n_samples : on a built-in panel with more, how many samples are drawn for each response.
-    n_drugs : on `gdsc`, how many drugs are drawn if none is named.
-    n_folds : the folds of the outer cross-validation.
-    sizes : the numbers of features, N.
-    scaling : each feature to 0–1 (`range`), to z-scores (`standard`), or `none`.
-    C, gamma : the grid that each training fold tunes; the kernel is exp(−gamma/N × distance²).
-    strong_lod : the peak LOD from which a response counts as linked.
-    n_checked : how many responses, from the first, get the paper's costly checks and other readings.
-
-    Examples
-    --------
-    >>> Parameters(panel="gdsc", sizes="50, 10").sizes
-    (10, 50)
-    """
+    """Defaults are the paper's values, or our reading where it gives none. docs/ruderfer.md says which."""
 
     paper: ClassVar[str] = "ruderfer2009"
     panels: ClassVar[tuple[str, ...]] = ("yeast", "bloom", "gdsc", "perlstein")
@@ -42,7 +19,7 @@ class Parameters(CommonParameters):
         "no_overlap": "No sample has both expression and markers. Match their names, or give one table.",
         "small_class": "{n_sensitive} sensitive and {n_resistant} resistant lines, where a classifier needs"
         " {fewest} of each. Add lines, or lower the cut between the classes",
-        "no_table": "{examples} need the whole growth table, {file}. Set panel to perlstein to fetch it.",
+        "no_table": "the named compounds need the whole growth table, {file}, of the perlstein panel.",
     }
 
     markers: Table | None = None

@@ -3,19 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment.controls import Controls
-from chemosense.assessment.held_out import ACCURACY, HeldOut, Measure
-from chemosense.assessment.protocol import Protocol
-from chemosense.assessment.task import Task
+from chemosense.assessment import Controls, HeldOut, Protocol, Task
+from chemosense.assessment.held_out import ACCURACY, Measure
 from chemosense.evaluation.controls import majority_or_mean
 from chemosense.evaluation.folds import Split, deal, jackknife_or_ten_fold
 from chemosense.evaluation.linkage import lod_scores, single_marker
-from chemosense.evaluation.paths import imputed
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.ranking import best_first
 from chemosense.methods.svm import RankedSVC
@@ -51,14 +49,15 @@ class Response(Task):
         return lod_scores(markers[self.tested], self.response)
 
 
-def beyond(response: Floats, margin: Floats | float) -> Floats:
-    """1.0 at `margin` or more above the mean, 0.0 as far below it, and NaN between.
+def beyond(response: pd.Series, margin: pd.Series | float) -> pd.Series:
+    """1.0 at `margin` or more above the mean, and 0.0 as far below it. The rest are left out.
 
-    >>> beyond(np.array([-3.0, -1, 1, 3]), np.array([1.0, 2, 0.5, 4]))
-    array([ 0., nan,  1., nan])
+    >>> beyond(pd.Series([-3.0, -1, 1, 3]), pd.Series([1.0, 2, 0.5, 4])).to_dict()
+    {0: 0.0, 2: 1.0}
     """
-    deviation = response - (response.mean() if len(response) else 0)
-    return np.where((np.abs(deviation) >= margin) & (deviation != 0), deviation > 0, np.nan)
+    deviation = response - response.mean()
+    clear = (deviation.abs() - margin).reindex(response.index) >= 0
+    return (deviation[clear & (deviation != 0)] > 0).astype(np.float64)
 
 
 class _SizedSVC(RankedSVC):
@@ -128,7 +127,7 @@ def without_features(task: Response) -> dict[str, Floats]:
     return {"majority": larger, "mode": task.right(HeldOut.of(task, mode, ACCURACY))}
 
 
-def one_marker(shared: tuple[Sequence[Response], int], k: int) -> dict[str, Floats]:
+def one_marker(shared: tuple[Sequence[Any], int], k: int) -> dict[str, Floats]:
     """Which of a response's lines its one best marker gets right, left out singly and in the SVM's folds."""
     task, seed = shared[0][k], shared[1]
     rng, markers = stream(seed, "single marker", task.drug), task.X[task.rows]
@@ -147,6 +146,6 @@ def path_and_lod(protocol: Protocol, task: Response, *, markers: bool) -> list[f
 
 def marker_shares(protocol: Protocol, task: Task, *, size: int, n_transcripts: int) -> list[float]:
     """Under each scaling, the share of markers among the best of all features, ranked once."""
-    X = imputed(task.X[task.rows])
-    best = (best_first(RankedSVC(scaling=scaling).merit(X, task.y), size) for scaling in SCALINGS)
+    X, y = task.trained_on(np.arange(task.X.shape[1]))
+    best = (best_first(RankedSVC(scaling=scaling).merit(X, y), size) for scaling in SCALINGS)
     return [(columns >= n_transcripts).mean() for columns in best]

@@ -9,7 +9,7 @@ from scipy import stats
 
 from chemosense.claims.results import Evidence, Result
 from chemosense.estimate import Estimate
-from chemosense.evaluation.intervals import proportion
+from chemosense.evaluation.intervals import mean_of, proportion
 from chemosense.evaluation.nulls import chance_level
 from chemosense.evaluation.screens import accuracy_interval
 from chemosense.studies import claims as shared
@@ -49,19 +49,19 @@ def choose_compounds(a: Analysis) -> Iterator[Result]:
 def screen(a: Analysis) -> Iterator[Result]:
     table = a.accuracies
     yield Result("staunton.better_than_coin", a.mean_accuracy, a.evidence, compounds=len(table))
-    poor, genes = (table["accuracy"] <= 0.5 + 1e-9).mean(), table["genes"]
+    poor, genes = a.n_no_better / len(table), table["genes"]
     yield from _claims(a.evidence, some_no_better=poor, fewest_genes=genes.min(), most_genes=genes.max())
     yield Result("screen.families", len(set(a.resampler.family)))
 
 
 def coin_flips(a: Analysis) -> Iterator[Result]:
-    for name, ours in a.estimates.items():
+    for name, ours in a.summaries.items():
         others = shared.other_readings(a, "") if name == "significant_share" and a.leads_with_share else ()
         yield Result(f"staunton.{name}", ours, a.evidence, a.chance(name), len(a.tasks), readings=others)
     good = a.accuracies.query("significant")["accuracy"]
     yield Result("staunton.significant_count", len(good), a.evidence)
     yield Result("coins.significant", a.by_coin["significant_share"].mean() * len(a.tasks))
-    yield Result("coins.median", a.chance("median_accuracy", by_coin=True))
+    yield Result("coins.median", chance_level(a.by_coin["median_accuracy"].to_numpy()))
     if len(good):
         yield Result("staunton.lowest_significant_accuracy", good.min(), a.evidence)
         yield Result("staunton.highest_significant_accuracy", good.max(), a.evidence)
@@ -88,9 +88,15 @@ def named_classifiers(a: Analysis) -> Iterator[Result]:
         yield Result(f"staunton.{name}_accuracy", accuracy_interval(a.counts[k]), "partial")
         yield tiny_p(f"named.{name}_p", row["p"])
         if drug == CYTOCHALASIN:
-            tissues = a.cytochalasin_tissues
-            numbers = {"test_lines": row["tested"], "tissues_in_training": tissues["training"].sum()}
-            numbers |= {str(tissue).lower(): z for tissue, z in tissues["z"].items()}
+            task, tissue = a.tasks[k], a.panel.samples["tissue"]
+            z = (a.response[drug] - a.response[drug].mean()) / a.response[drug].std()
+            numbers: dict[str, Any] = {
+                x.lower(): mean_of(z[tissue == x].dropna()) for x in ("Ovarian", "CNS")
+            }
+            numbers["tissues_in_training"] = sum(
+                tissue.iloc[task.rows[task.training]].isin(["Ovarian", "CNS"])
+            )
+            numbers["test_lines"] = row["tested"]
             if len(held.rankings[0]) >= a.n_listed:
                 numbers["accuracy_30"] = accuracy_interval(counts_of(held.at(a.n_listed - 1)))
             yield from _claims("partial", **{f"{name}_{key}": value for key, value in numbers.items()})
@@ -99,7 +105,7 @@ def named_classifiers(a: Analysis) -> Iterator[Result]:
 def cytoskeleton(a: Analysis) -> Iterator[Result]:
     if not a.named:
         return
-    on_array, variable = a.cytoskeleton.values()
+    on_array, variable = a.cytoskeleton
     array, usual = next(iter(on_array.values())), next(t.members / t.background for t in variable.values())
     yield Result("staunton.array_cytoskeleton", proportion(array.members, array.background), "substitute")
     yield Result("cytoskeleton.variable_genes", usual)
@@ -113,9 +119,14 @@ def cytoskeleton(a: Analysis) -> Iterator[Result]:
             )
             yield Result(f"staunton.{name}_enrichment", test.fold, "substitute")
             yield Result(f"cytoskeleton.{name}_over_variable_genes", variable[drug].fold)
-    if (others := a.others_enriched)["array"]:
-        yield Result("staunton.others_cytoskeleton", float(np.mean(others["array"])), "substitute")
-        yield Result("cytoskeleton.others_over_variable_genes", sum(others["variable"]))
+    if len(
+        others := a.cytoskeleton_table.set_index("drug")
+        .drop(list(a.named), errors="ignore")
+        .filter(like="p_")
+        <= a.p.alpha
+    ):
+        yield Result("staunton.others_cytoskeleton", others["p_array"].mean(), "substitute")
+        yield Result("cytoskeleton.others_over_variable_genes", others["p_variable_genes"].sum())
 
 
 def printed_tails(a: Analysis) -> list[Result]:

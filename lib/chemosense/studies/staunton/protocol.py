@@ -8,10 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats, Indices, Mask
-from chemosense.assessment.controls import Controls
-from chemosense.assessment.held_out import HeldOut
-from chemosense.assessment.protocol import Protocol
-from chemosense.assessment.task import Task
+from chemosense.assessment import Controls, HeldOut, Protocol, Task
 from chemosense.evaluation.folds import (
     MOST_LEFT_OUT_SINGLY,
     N_ROUNDS,
@@ -162,22 +159,21 @@ class ScreenControls(Controls):
         return random_splits(task, self.seed)
 
 
-def outcomes_of(fits: Sequence[HeldOut], n_lines: int) -> Floats:
-    """Lines × fits × 4: each line's one trial, shared among its samples. Their sums are the `counts_of`."""
-    outcomes = np.zeros((n_lines, len(fits), 4))
-    for k, held in enumerate(fits):
-        line = held.line[held.tested]
-        np.add.at(outcomes[:, k], (line, _cells(held)), 1 / np.bincount(line)[line])
-    return outcomes
+def cells(held: HeldOut) -> Indices:
+    """For each tested sample: 0 if resistant and right, 1 if wrong; 2 if sensitive and wrong, 3 if right."""
+    return 2 * (held.observed > 0) + (held.scores > 0)
 
 
 def counts_of(held: HeldOut) -> Floats:
-    """Test lines of four kinds: resistant right, resistant wrong, sensitive wrong, sensitive right."""
-    return np.bincount(_cells(held), held.weights(held.tested), minlength=4)
+    """The test lines in each of those cells."""
+    return np.bincount(cells(held), held.weights(held.tested), minlength=4).astype(np.float64)
 
 
-def _cells(held: HeldOut) -> Indices:
-    return 2 * (held.observed > 0) + (held.scores > 0)
+def flipped(counts: Floats, n_rounds: int, rng: np.random.Generator) -> Floats:
+    """Rounds × 4: the counts that a fair coin gets on the same test lines."""
+    sizes = np.rint(counts.reshape(2, 2).sum(axis=1))
+    heads = rng.binomial(sizes.astype(np.intp), 0.5, (n_rounds, 2))
+    return np.stack([sizes - heads, heads], axis=2).reshape(-1, 4)
 
 
 def counts_and_genes(protocol: Protocol, task: Task) -> Floats:
