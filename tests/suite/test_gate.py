@@ -31,7 +31,7 @@ def test_every_claim_has_a_verdict(paper):
     pins = [read_pins(run.name) for run in listed_runs() if run.paper == paper]
     judged = {name: entry for run in pins for name, entry in run.items() if entry.verdict}
     assert judged.keys() == claims_of(paper).keys()
-    study = import_module(f"chemosense.studies.{author(paper)}")
+    study = import_module(f"chemosense.studies.{author(paper)}.claims")
     for claim in claims_of(paper).values():
         assert claim.kind == "untestable" or hasattr(study, claim.section), claim.id
 

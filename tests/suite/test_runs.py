@@ -55,7 +55,7 @@ def test_the_executed_notebook_is_clean(results, run):
     assert not [output for output in outputs if output.get("name") == "stderr"]
     text = " ".join("".join(output.get("data", {}).get("text/plain", "")) for output in outputs)
     assert not re.search(r"\bnan\b|it/s|np\.float", text)
-    assert "No description has been provided" not in (results / f"{run.name}.html").read_text()
+    assert all(o["metadata"]["image/png"]["alt"] for o in outputs if "image/png" in o.get("data", {}))
 
 
 def test_a_run_without_its_download_is_named_with_the_remedy(results):

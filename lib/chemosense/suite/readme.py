@@ -1,4 +1,4 @@
-"""The README's opening lines and picture, made from the pins of the committed runs."""
+"""The README's opening lines and picture, made from the pins."""
 
 import re
 
