@@ -32,6 +32,7 @@ lint: $(INSTALLED) ## ruff on all code, mypy on the source
 
 lab: $(INSTALLED) ## open JupyterLab on copies of the notebooks, in lab/
 	$(BIN)/chemosense notebooks lab
+	test -e lab/data || ln -s ../data lab/data  # a kernel starts in lab/, and the manual's paths begin with data/
 	$(BIN)/jupyter-lab lab
 
 full: $(INSTALLED) ## every drug and 999 permutations, into results-full/ (hours)

@@ -10,6 +10,7 @@ from chemosense.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+SET_ASIDE = "earlier"
 _OUR_TABLES = ".chemosense-tables"
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
@@ -47,11 +48,17 @@ def earlier_tables(folder: Path) -> set[str]:
     return found
 
 
-def write_tables(folder: Path, tables: Mapping[str, "pd.DataFrame"]) -> None:
-    """Replace a notebook's earlier tables with these, given by file name."""
+def write_tables(folder: Path, tables: Mapping[str, "pd.DataFrame"]) -> list[str]:
+    """Write a notebook's tables, given by file name. Returns those of an earlier run that were set aside.
+
+    They move to a folder of their own: beside the new ones, they would pass for part of this run.
+    """
     earlier = earlier_tables(folder)
     write_whole(folder / _OUR_TABLES, "\n".join(sorted(earlier.union(tables))))
     for file, table in tables.items():
         write_csv(folder / file, table)
-    for file in earlier.difference(tables):
-        (folder / file).unlink()
+    older = sorted(earlier.difference(tables))
+    for file in older:
+        (folder / SET_ASIDE).mkdir(exist_ok=True)
+        (folder / file).replace(folder / SET_ASIDE / file)
+    return older

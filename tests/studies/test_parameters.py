@@ -44,12 +44,43 @@ def test_a_mistake_stops_the_run_and_names_the_remedy(values, message):
         Parameters(**values)
 
 
-def test_a_notebook_may_have_other_variables_but_no_unknown_parameter():
-    namespace = {"In": ["", "# Parameters\nseed = 3", "screen = 1"], "seed": 3, "screen": 1}
-    assert Parameters.from_notebook(namespace).seed == 3
-    namespace["In"].append("# Parameters\nsede = 4")
-    with pytest.raises(InputError, match="Did you mean 'seed'"):
-        Parameters.from_notebook(namespace | {"sede": 4})
+DEFAULTS = "# Change these.\n" + "".join(f"{name} = {value!r}\n" for name, value in Parameters())
+
+
+def after(*cells):
+    """The parameters, once a notebook has run these cells."""
+    namespace = {"In": ["", "a cell that is not Python", *cells]}
+    for cell in cells:
+        exec(cell, namespace)
+    return Parameters.from_notebook(namespace)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [DEFAULTS + "note = 'for Monday'\nseed = 3"],
+        [DEFAULTS + "seeds = [3, 4]\nseed = seeds[0]"],
+        [DEFAULTS + "sede = 3", DEFAULTS + "seed = 3"],
+        [DEFAULTS, "# Parameters\nseed = 3", "size = 1"],
+        [DEFAULTS + "seed = 3", "p = 0.05", "# Parameters\nn_trees = 100"],
+    ],
+)
+def test_a_notebook_may_have_variables_of_its_own(cells):
+    assert after(*cells) == Parameters(seed=3)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([DEFAULTS + "sede = 4"], "Did you mean 'seed'"),
+        (["import os", "# A comment.\n" + DEFAULTS + "drug = 'Erlotinib'", "p = 1"], "Did you mean 'drugs'"),
+        ([DEFAULTS, "# Parameters\nshuffles = 4", "p = 1"], "no parameter 'shuffles'"),
+        ([DEFAULTS, "# Parameters\n" + DEFAULTS + "shuffles = 4"], "no parameter 'shuffles'"),
+    ],
+)
+def test_a_misspelt_parameter_is_refused_and_under_papermill_any_unknown_name(cells, message):
+    with pytest.raises(InputError, match=message):
+        after(*cells)
 
 
 def test_drugs_are_found_whatever_their_case_but_never_guessed():

@@ -1,6 +1,6 @@
 """A notebook's ledger: it shows each section, keeps its numbers, and closes with the scorecard."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,14 @@ from IPython.display import display
 
 from chemosense import markup
 from chemosense.claims import scorecard
+from chemosense.claims.namespace import Watch
 from chemosense.claims.published import claims_of
 from chemosense.claims.record import MIME_TYPE, Entry, Record
 from chemosense.claims.results import Result
 from chemosense.claims.verdicts import verdict
 from chemosense.data.panel import OWN
 from chemosense.errors import MissingDownload
-from chemosense.files import earlier_tables, write_tables
+from chemosense.files import SET_ASIDE, earlier_tables, write_tables
 from chemosense.sections import Section, Skipped
 
 Reporters = Mapping[str, Callable[[], Iterable[Result]]]
@@ -25,22 +26,32 @@ Reporters = Mapping[str, Callable[[], Iterable[Result]]]
 class Ledger:
     """Collects what a notebook reports. On a user's own data it makes no comparison with the paper.
 
-    Creating one reserves the place, at the top of the notebook, where `close` puts the answer.
+    Creating one reserves the place, at the top of the notebook, where `close` puts the answer. Once one of
+    the notebook's `watched` variables has changed, it shows nothing more, so that two runs are never mixed.
     """
 
-    def __init__(self, blank: Record, reporters: Reporters, out: Path | None, opening: str = "") -> None:
+    def __init__(
+        self,
+        blank: Record,
+        reporters: Reporters,
+        out: Path | None,
+        opening: str = "",
+        watched: Collection[str] = (),
+    ) -> None:
         if out is not None:
             earlier_tables(out)  # A folder that cannot be used stops the run before any work.
         self._blank, self._reporters, self._out, self._opening = blank, reporters, out, opening
         self._claims = {} if blank.panel == OWN else claims_of(blank.paper)
         self._tables: dict[str, pd.DataFrame] = {}
-        waiting = self._top("The answer appears here when the last cell has run.")
+        self._watch = Watch(watched)
+        waiting = self._top("The last code cell gives the answer, and copies it here.")
         self._handle = display(waiting, raw=True, display_id=True)
 
-    def show(self, section: Section | Skipped) -> None:
-        """Display a section, and keep its tables. Showing it again replaces them."""
+    def show(self, section: Section | Skipped, *figures: object) -> None:
+        """Display a section and those of its figures that could be drawn, and keep its tables."""
+        self._watch.check()
         self._tables |= section.tables if isinstance(section, Section) else {}
-        display(section)
+        display(section, *(figure for figure in figures if figure is not None))
 
     def published(self, claim_id: str) -> float | None:
         """A published value to mark on a figure; None on a user's own data."""
@@ -72,19 +83,33 @@ class Ledger:
         return self._blank.model_copy(update={"answer": answer, "not_run": not_run, "entries": entries})
 
     def close(self, answer: Section) -> None:
-        """Write the tables, put the answer at the top, and show the scorecard with its record."""
+        """Give the answer here and at the top, write the tables, and show the scorecard with its record.
+
+        Every claim is computed now, whichever cells were run.
+        """
+        self._watch.check()
         record = self.record(answer.text)
-        tables = {f"{name}.csv": table for name, table in {**answer.tables, **self._tables}.items()}
         text = "\n\n".join([answer.text, *record.doubts])
         if self._handle:
             self._handle.update(self._top(text), raw=True)
         if self._out is not None:
-            write_tables(self._out, tables)
-            text += f"\n\nTables written: {', '.join(f'{self._out.name}/{file}' for file in tables)}."
-        bundle: dict[str, Any] = (
-            scorecard.bundle(record) if self._claims else markup.bundle(markup.paragraphs(text), text)
-        )
+            text += f"\n\n{self._write(self._out, {**answer.tables, **self._tables})}"
+        bundle: dict[str, Any] = markup.bundle(markup.paragraphs(text), text)
+        if self._claims:
+            display(bundle, raw=True)
+            bundle = scorecard.bundle(record)
         display(bundle | {MIME_TYPE: record.model_dump(exclude_defaults=True)}, raw=True)
+
+    @staticmethod
+    def _write(out: Path, tables: Mapping[str, pd.DataFrame]) -> str:
+        files = {f"{name}.csv": table for name, table in tables.items()}
+        text = f"The tables of the cells that were run are in {out.name}/: {', '.join(files)}."
+        if older := write_tables(out, files):
+            text += (
+                f"\n\nThis run did not make {', '.join(older)}, so an earlier run's copies were moved to"
+                f" {out.name}/{SET_ASIDE}/. If you skipped cells, run them and then this one again."
+            )
+        return text
 
     def _top(self, answer: str) -> dict[str, str]:
         html = f"<blockquote>{markup.paragraphs(answer)}</blockquote>{markup.paragraphs(self._opening)}"

@@ -2,13 +2,15 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from io import BytesIO
 from textwrap import fill
 from typing import Any
 
 import matplotlib as mpl
+from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
@@ -90,6 +92,15 @@ def canvas(title: str, alt: str, height: float = 3.2, **grid: Any) -> tuple[Pict
     picture.alt = alt
     picture.suptitle(fill(title, 84), x=0.01, ha="left", fontsize=10.5, fontweight="bold")
     return picture, picture.subplots(**grid)
+
+
+@contextmanager
+def drawing(title: str, alt: str, height: float = 3.2) -> Iterator[Axes]:
+    """Axes for a plot of your own in a notebook, which is shown in the shared style when the block ends."""
+    with mpl.rc_context(RC):
+        picture, axes = canvas(title, alt, height)
+        yield axes
+    display(picture)
 
 
 def figure(draw: Callable[..., Picture]) -> Callable[..., Picture | None]:

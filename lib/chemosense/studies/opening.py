@@ -51,4 +51,4 @@ def open_ledger(panel: Panel, p: CommonParameters, reporters: Reporters, doubts:
         doubts=doubts,
         changed={} if panel.is_own else p.changed,
     )
-    return Ledger(blank, reporters, out, why)
+    return Ledger(blank, reporters, out, why, watched=[*type(p).model_fields, "analysis"])

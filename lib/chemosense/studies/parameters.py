@@ -1,6 +1,5 @@
 """The parameters that every notebook has, checked before any work."""
 
-import ast
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, get_args
@@ -19,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from chemosense.claims.namespace import parameters_in
 from chemosense.data.panel import OWN
 from chemosense.data.tables.platforms import Platform
 from chemosense.data.tables.scales import ExpressionScale, ResponseScale
@@ -124,16 +124,8 @@ class CommonParameters(BaseModel):
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
-        """The parameters in a notebook's `globals()`.
-
-        Papermill only warns about a misspelt name, so the names are read from the cell that it injected.
-        """
-        cells = [source for source in namespace.get("In", []) if source.startswith("# Parameters")]
-        nodes = ast.walk(ast.parse(cells[-1] if cells else ""))
-        assigned = {node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Store}
-        return cls(
-            **{name: namespace[name] for name in assigned | cls.model_fields.keys() if name in namespace}
-        )
+        """The parameters in a notebook's `globals()`. A misspelt one is refused."""
+        return cls(**parameters_in(namespace, cls.model_fields))
 
     @property
     def workers(self) -> Workers:
