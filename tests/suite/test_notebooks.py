@@ -1,11 +1,13 @@
 """The committed notebooks as documents, and the README that quotes them."""
 
+import ast
 import re
 
 import nbformat
 import pytest
 from PIL import Image
 
+from chemosense.claims.published import claims_of
 from chemosense.locations import NOTEBOOKS
 from chemosense.suite import readme
 from chemosense.suite.runs import papers, parameters_of
@@ -23,12 +25,25 @@ def notebook(paper):
     return notebook
 
 
+def code_of(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def tags(cell):
+    return cell.metadata.get("tags", [])
+
+
+def names_in(cell, context):
+    nodes = ast.walk(ast.parse(cell.source))
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
+
+
 def test_the_parameters_cell_lists_every_parameter_with_its_default(paper, notebook):
     (cell,) = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
     values = {}
     exec(cell.source, {}, values)
     model = parameters_of(paper)
-    assert cell.source.startswith("# Parameters")
+    assert not cell.source.startswith("# Parameters\n")  # That marks the cell that papermill injects.
     assert values.keys() == model.model_fields.keys()
     assert model(**values) == model()
 
@@ -37,6 +52,42 @@ def test_cells_are_short_and_use_the_installed_library(notebook):
     for cell in [cell for cell in notebook.cells if cell.cell_type == "code"][1:]:
         assert len(cell.source.splitlines()) <= 20, cell.source
         assert not re.search(r"sys\.path|chemosense\.suite", cell.source)
+
+
+def test_at_most_half_of_the_code_cells_only_call_the_study(notebook):
+    cells = code_of(notebook)
+    bare = [cell for cell in cells if "ledger" in cell.source and "analysis.expression" not in cell.source]
+    assert len(bare) <= len(cells) / 2
+
+
+def test_no_variable_overwrites_a_parameter(paper, notebook):
+    assigned = set().union(*(names_in(cell, ast.Store) for cell in code_of(notebook)[1:]))
+    assert not assigned & parameters_of(paper).model_fields.keys()
+
+
+def test_every_result_passes_the_ledger_which_knows_if_it_is_out_of_date(notebook):
+    for cell in code_of(notebook)[2:]:
+        if "analysis" in names_in(cell, ast.Load) and "example = " not in cell.source:
+            assert re.search(r"ledger\.(show|close)\(", cell.source), cell.source
+
+
+def test_each_section_with_claims_is_shown_by_one_cell(paper, notebook):
+    tagged = [tag for cell in code_of(notebook) for tag in tags(cell) if tag.startswith("claims-")]
+    sections = {claim.section for claim in claims_of(paper).values() if claim.section}
+    assert sorted(tagged) == sorted(f"claims-{name}" for name in sections)
+
+
+def test_without_the_papers_cells_the_rest_stands_alone(notebook):
+    rest = [cell for cell in notebook.cells if "paper" not in tags(cell)]
+    assert not [
+        cell.source
+        for cell in rest
+        if re.search(r"(?i)the paper|authors|by hand", cell.source) and "parameters" not in tags(cell)
+    ]
+    code = [cell for cell in rest if cell.cell_type == "code"]
+    taught = set().union(*(names_in(cell, ast.Store) for cell in code_of(notebook) if cell not in code))
+    for cell in code:
+        assert not (names_in(cell, ast.Load) - names_in(cell, ast.Store)) & taught, cell.source
 
 
 def test_it_is_small_and_holds_no_residue(paper, notebook):
