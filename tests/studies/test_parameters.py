@@ -2,8 +2,8 @@
 
 import pytest
 
-from chemosense.errors import InputError
 from chemosense.data.drugs import named_drugs
+from chemosense.errors import InputError
 from chemosense.studies.parameters import CommonParameters, Sizes
 
 

@@ -122,7 +122,7 @@ def best_genes(values: pd.DataFrame) -> Picture:
 
 @figure
 def held_out(predictions: pd.DataFrame, accuracies: pd.DataFrame, published: float | None = None) -> Picture:
-    """The first drug's held-out margins, and its accuracy at each size."""
+    """The first drug's held-out scores, and its accuracy at each size."""
     calls, scores = (
         _first_drug(predictions).sort_values("score").reset_index(drop=True),
         _first_drug(accuracies),
@@ -130,7 +130,7 @@ def held_out(predictions: pd.DataFrame, accuracies: pd.DataFrame, published: flo
     found = ", ".join(f"{row.score:.0%} with {row.genes} genes" for row in scores.itertuples())
     picture, (left, right) = canvas(
         f"Calls for {brief(calls['drug'][0])} on lines that were held out",
-        f"Bars of each sample's margin, coloured by its true class, and balanced accuracy: {found}.",
+        f"Bars of each sample's score, coloured by its true class, and balanced accuracy: {found}.",
         ncols=2,
         width_ratios=[3, 1],
     )
@@ -144,8 +144,10 @@ def held_out(predictions: pd.DataFrame, accuracies: pd.DataFrame, published: flo
             label=f"truly {name}",
         )
     left.axhline(0, color="#555555", linewidth=0.7)
-    left.set_ylabel("DLDA margin\n(above 0 calls sensitive)")
-    _name_samples(left, calls["sample"].tolist(), "held-out samples, by the whole signature's margin")
+    # Over repeated folds, a sample's score is the share of its calls for sensitive less that against.
+    score = "net share of calls" if calls["times_tested"].max() > 1 else "DLDA margin"
+    left.set_ylabel(f"{score}\n(above 0 calls sensitive)")
+    _name_samples(left, calls["sample"].tolist(), "held-out samples, by the whole signature's score")
     right.vlines(range(len(scores)), scores["low"], scores["high"], OURS)
     right.scatter(range(len(scores)), scores["score"], color=OURS)
     right.axhline(0.5, color=CHANCE, linewidth=1, label="chance", zorder=0)

@@ -24,7 +24,7 @@ from chemosense.figures.style import (
 
 _ROLES = {
     "headline": (OURS, "o", "this analysis"),
-    "reading": (OURS, "D", "another reading"),
+    "reading": (OURS, "D", "another choice"),
     "baseline": ("#6E6E6E", "s", "baseline"),
     "leak": (LEAK, "X", "with a leak"),
 }
