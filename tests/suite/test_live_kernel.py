@@ -77,21 +77,21 @@ def test_after_a_change_a_cell_stops_until_the_data_are_loaded_again(run):
     for cell in (SCREEN, LAST):
         with pytest.raises(Stopped, match="`max_genes` changed"):
             run(cell)
-    assert "chose 1 gene." not in words(before)
-    assert "chose 1 gene." in words(run(OPENING, SCREEN))
+    assert words(run(OPENING, SCREEN)) != words(before)
+    run("assert analysis.accuracies['genes'].tolist() == [1]")
     with pytest.raises(Stopped, match="`analysis` changed"):
         run("analysis = analysis.but(max_genes=5)", LAST)
 
 
 def test_the_last_cell_gives_the_answer_and_every_claim_whichever_cells_ran(run):
     answer, scorecard = run(f"{FIRST}\n{QUICK}", OPENING, LAST)
-    assert "The paper reports" in answer["text/plain"]
+    assert answer["text/plain"] == scorecard[MIME_TYPE]["answer"] != ""
     assert scorecard[MIME_TYPE] == run(OPENING, *(cell for cell in LATER if "ledger" in cell))[-1][MIME_TYPE]
 
 
 def test_a_students_own_variables_break_nothing_but_a_slip_is_caught(run):
     first = f"# For Monday.\n{FIRST}\n{QUICK}\nmy_note = 'ask about tissue'"
-    assert "Balanced accuracy" in words(run(first, OPENING, "p = 0.03", SCREEN))
+    assert run(first, OPENING, "p = 0.03", SCREEN) == run(f"{FIRST}\n{QUICK}", OPENING, SCREEN)
     with pytest.raises(Stopped, match="Did you mean 'max_genes'"):
         run(f"{first}\nmax_gene = 10", OPENING)
 
