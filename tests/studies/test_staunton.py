@@ -181,7 +181,7 @@ def test_a_line_is_one_trial_however_often_it_is_tested(times):
     analysis = load(
         "staunton", labelled(repeated(tables(30, effect=4), times), group=[f"g{k}" for k in range(30)])
     )
-    assert analysis.predictions["times_tested"].tolist() == [5] * 20 * times
+    assert analysis.predictions["times_tested"].tolist() == [13] * 20 * times
     assert analysis.accuracies.loc[0, ["tested", "right", "p"]].tolist() == pytest.approx([20, 20, 0.5**20])
     # No call is wrong, and still the interval admits that twenty lines are few.
     assert 0.8 < analysis.mean_accuracy.low < 0.9

@@ -127,7 +127,7 @@ class Assessment:
 
     def shuffler(self, within: str | None = None) -> Shuffler:
         """What deals the profiles to other samples: always within batch, and if asked within a label too."""
-        known = [codes(self.labels[name]) for name in ("batch", within) if name in self.labels]
+        known = [codes(self.labels[name]) for name in ("batch", within) if name and name in self.labels]
         strata = np.unique(known, axis=1, return_inverse=True)[1].ravel() if known else None
         label = "Shuffling" if within is None else f"Shuffling within {within}"
         return Shuffler(self.controls, codes(self.lines), strata, label)

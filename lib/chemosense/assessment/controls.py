@@ -104,6 +104,6 @@ class Controls:
         """A held-out score with its 95% interval. The shuffles, if any, show how much refitting moves it."""
         lines = held.line[held.tested]
         if not held.classes:
-            return cross_validated_r(held.score, len(set(lines)), null)
+            return cross_validated_r(held.score, len(set(lines)), null, held.centred_score)
         sizes = [len(set(lines[held.observed == label])) for label in (0, 1)]
         return cross_validated_share(held.score, min(4 / sum(1 / n for n in sizes), len(set(lines))), null)

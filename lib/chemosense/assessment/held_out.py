@@ -133,6 +133,15 @@ class HeldOut:
         return self.measure.function(self.y[self.sample], self.path, self.weights(self.sample))
 
     @property
+    def centred_score(self) -> float:
+        """The score of a regression's calls, each less the mean response outside its fold."""
+        y = self.y[self.sample]
+        means = (self.y.sum() - np.bincount(self.fold, y)) / (len(self.y) - np.bincount(self.fold))
+        # Rounded, so that a model that only repeats the mean is left with nothing.
+        calls = ((self.calls - means[self.fold]) / (self.y.std() or 1)).round(12)
+        return float(self.measure.function(y, calls, self.weights(self.sample)))
+
+    @property
     def score_within_folds(self) -> float:
         """The mean of each split's own score.
 

@@ -121,7 +121,9 @@ class Sequential:
     `nulls` holds, for each job, its shuffles so far × `scores`.
     """
 
-    def __init__(self, shuffler: Shuffler, jobs: Sequence[tuple[Protocol, Task]], observed: Sequence[float]):
+    def __init__(
+        self, shuffler: Shuffler, jobs: Sequence[tuple[Protocol, Task]], observed: Sequence[float]
+    ) -> None:
         self.shuffler, self.jobs, self.observed = shuffler, jobs, observed
         self.nulls = {k: np.empty((0, 2)) for k, (_, task) in enumerate(jobs) if shuffler.can_move(task)}
 
@@ -154,11 +156,12 @@ class Sequential:
         return max(hits[patience - 1] + 1, FIRST_ROUND) if patience and len(hits) >= patience else None
 
     def lengthened(self, tests: dict[int, Test]) -> dict[int, Test]:
-        """The tests, with more shuffles wherever only the floor of p keeps a drug from the false discovery rate.
+        """The tests, with more shuffles wherever only the floor of p keeps a drug from being discovered.
 
         With 99 shuffles p cannot fall below 0.01, so a lone signal among six drugs could never pass. A drug
-        that has beaten every shuffle goes on until it passes, or is first matched, at the t-th: p is then 1/t.
-        A drug without a signal gets that far with probability 1/t, whenever we stop, so p stays valid.
+        that has beaten every shuffle goes on until it passes, or until the t-th matches it: p is then 1/t.
+        One without a signal gets that far with probability 1/t, so p is valid. Only drugs that have passed
+        stop early, and lowering their p further would change no decision, so the FDR holds as well.
         """
         end, most = self.shuffler.controls.n_permutations, ceil(len(tests) / ALPHA) - 1
         while 1 / (end + 1) <= ALPHA and end < most:

@@ -9,7 +9,14 @@ from scipy.special import stdtrit
 
 from chemosense.arrays import Floats, Indices, Mask
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
-from chemosense.evaluation.intervals import fisher, share_of, weighted_bootstrap
+from chemosense.evaluation.intervals import (
+    REFITTING,
+    cross_validated_share,
+    fisher,
+    refitted,
+    share_of,
+    weighted_bootstrap,
+)
 from chemosense.evaluation.metrics import correlation
 from chemosense.evaluation.nulls import chance_level
 from chemosense.evaluation.seeds import stream
@@ -21,6 +28,8 @@ Table = Mapping[str, Floats]
 @dataclass(frozen=True, eq=False)
 class Accuracies:
     """The calls of several responses, and statistics of them that allow for shared lines and compounds.
+
+    Every interval is widened for refitting: models that learn from the same lines rise and fall together.
 
     Attributes
     ----------
@@ -66,8 +75,10 @@ class Accuracies:
         if (key := (name, minus, *kept)) not in self._means:
             calls = [self.right[k][name] - (self.right[k][minus] if minus else 0) for k in kept.tolist()]
             if len(kept) == 1 and not minus:
-                return share_of(calls[0].mean(), len(calls[0]))
-            self._means[key] = self._resampled(calls, kept, self.n_compounds(among) >= FEWEST_COMPOUNDS)
+                return cross_validated_share(calls[0].mean(), len(calls[0]))
+            found = self._resampled(calls, kept, self.n_compounds(among) >= FEWEST_COMPOUNDS)
+            # Whether an interval excludes zero must not hang on rounding error.
+            self._means[key] = Estimate(*(round(x, 12) + 0.0 for x in refitted(found, -1 if minus else 0, 1)))
         return self._means[key]
 
     def _resampled(self, calls: list[Floats], kept: Indices, by_compound: bool) -> Estimate:
@@ -81,9 +92,7 @@ class Accuracies:
 
         lines = np.concatenate([self.lines[k] for k in kept])
         rng = stream(self.seed, "intervals")
-        found = weighted_bootstrap(mean, lines, self.compound[kept] * by_compound, rng=rng)
-        # Whether an interval excludes zero must not hang on rounding error.
-        return Estimate(*(round(x, 12) + 0.0 for x in found))
+        return weighted_bootstrap(mean, lines, self.compound[kept] * by_compound, rng=rng)
 
     @cached_property
     def by_chance(self) -> dict[str, Floats]:
@@ -115,17 +124,13 @@ class Accuracies:
             yield self.table | dict(zip(self.by_chance, one, strict=True))
 
     def share(self, holds: Mask) -> Estimate:
-        """The share of responses for which something holds, with compounds as the independent trials."""
-        return share_of(holds.mean(), self.n_compounds())
+        """The share of responses for which something holds, with compounds as the trials."""
+        return share_of(holds.mean(), self.n_compounds() / REFITTING)
 
     def correlation(self, x: Floats, y: Floats, among: Mask | None = None) -> Estimate:
-        """Pearson's r over some responses, with compounds as the independent pairs."""
-        kept = self.kept(among)
-        return (
-            fisher(correlation(x[kept], y[kept]), self.n_compounds(among))
-            if len(kept) > 2
-            else Estimate(np.nan)
-        )
+        """Pearson's r over some responses, with compounds as the pairs."""
+        kept, n = self.kept(among), 3 + (self.n_compounds(among) - 3) / REFITTING
+        return fisher(correlation(x[kept], y[kept]), n) if len(kept) > 2 else Estimate(np.nan)
 
     def average(self, values: Floats, among: Mask | None = None) -> Estimate:
         """The mean of some responses' values, with a t interval whose standard error clusters by compound."""
@@ -135,4 +140,4 @@ class Accuracies:
             return Estimate(mean)
         residuals = np.bincount(self.compound[kept], values[kept] - mean) / len(kept)
         margin = float(stdtrit(n - 1, 0.975) * np.sqrt(residuals @ residuals * n / (n - 1)))
-        return Estimate(mean, mean - margin, mean + margin)
+        return refitted(Estimate(mean, mean - margin, mean + margin))

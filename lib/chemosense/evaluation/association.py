@@ -1,6 +1,5 @@
 """Correlations, their tests, and lists of correlated genes."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy.cluster.hierarchy import linkage
 
 from chemosense.arrays import Floats, Mask
 from chemosense.estimate import Estimate
-from chemosense.evaluation.intervals import bootstrap, fisher, weighted_bootstrap
+from chemosense.evaluation.intervals import bootstrap, fisher
 from chemosense.evaluation.metrics import auc, correlation, spearman
 from chemosense.methods.correlation import pearson
 
@@ -92,14 +91,3 @@ def roc_area(status: ArrayLike, *scores: ArrayLike, rng: np.random.Generator) ->
         return float(auc(y, first) - sum(auc(y, other) for other in second))
 
     return bootstrap(area, *(np.asarray(column, dtype=np.float64) for column in (status, *scores)), rng=rng)
-
-
-def mean_r(observed: Floats, draws: Sequence[Floats], rng: np.random.Generator) -> Estimate:
-    """The mean r of some draws, each samples × sizes, resampling them, and the samples once for them all."""
-    predicted, rows = np.hstack(draws), np.arange(len(observed))
-
-    def mean(samples: Floats, weights: Floats) -> float:
-        drawn = np.repeat(rows, samples.astype(np.intp))
-        return float(np.average(correlation(observed[drawn], predicted[drawn]), weights=weights))
-
-    return weighted_bootstrap(mean, rows, np.repeat(np.arange(len(draws)), draws[0].shape[1]), rng=rng)

@@ -31,7 +31,7 @@ class Enrichment:
 
     @property
     def fold(self) -> Estimate:
-        """Hits over expected hits. The interval treats genes as independent, so it is if anything narrow."""
+        """Hits over expected hits. Co-expressed genes make the interval too narrow for any verdict."""
         if not self.members:
             return Estimate(np.nan)
         return Estimate(*(end * self.background / self.members for end in proportion(self.hits, self.listed)))

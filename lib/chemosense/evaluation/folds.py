@@ -10,7 +10,10 @@ Split = tuple[Indices, Indices]
 """The rows to train on and the rows to predict."""
 
 N_ROUNDS = 5
-"""Rounds of random folds: enough that the seed moves a score by under a third of its standard error."""
+"""Rounds of random folds: enough that the seed moves a score by under a third of its standard error.
+
+A method that needs more or fewer has its own number. For classes it is odd, so that votes cannot tie.
+"""
 
 
 def codes(labels: ArrayLike) -> Indices:

@@ -1,4 +1,4 @@
-"""95% intervals. Resampling is of held-out predictions, so those intervals are conditional on the fits."""
+"""95% intervals. docs/calibration.md has the measured coverage of each."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +14,10 @@ from chemosense.evaluation.folds import codes, group_codes
 
 N_RESAMPLES = 1000
 FEWEST_SHUFFLES = 19
+REFITTING = 2.0
+"""Each held-out sample also trains the models of the others, which about doubles the variance of a score."""
+REFITTING_OF_CALLS = 1.5
+"""A call keeps only the sign of a prediction, and with it about half of that excess."""
 
 
 def share_of(share: float, n: float) -> Estimate:
@@ -45,23 +49,48 @@ def fisher(r: float, n: float) -> Estimate:
     return Estimate(float(r), float(np.tanh(np.arctanh(r) - margin)), float(np.tanh(np.arctanh(r) + margin)))
 
 
-def _refitting(null: Floats | None, independent: float) -> float:
+def _refitting(null: Floats | None, independent: float, least: float) -> float:
     """The variance of a cross-validated score, as a multiple of what independent predictions would give.
 
-    Each sample also trains the models of the others, which on noise about doubles it. Shuffles measure that.
+    Shuffles can only raise it above `least`: a weak signal, which some fits find and others miss, varies
+    more than noise does.
     """
-    return 2.0 if null is None or len(null) < FEWEST_SHUFFLES else max(null.var(ddof=1) / independent, 1.0)
+    if null is None or len(null) < FEWEST_SHUFFLES:
+        return REFITTING
+    return max(null.var(ddof=1) / independent, least)
 
 
-def cross_validated_r(r: float, n: int, null: Floats | None = None) -> Estimate:
-    """The correlation of n held-out predictions, with Fisher's interval widened for refitting."""
+def cross_validated_r(r: float, n: int, null: Floats | None = None, centred: float = 0.0) -> Estimate:
+    """The correlation of n held-out predictions, with Fisher's interval widened for refitting.
+
+    Holding out a high response lowers the predictions for it, which can take a weak model far below zero.
+    So the upper end is that of r, of zero or of `HeldOut.centred_score`, whichever is highest.
+
+    >>> f"{cross_validated_r(-0.6, 46):.2f}"
+    '−0.60 (95% interval −0.81 to 0.40)'
+    """
     z = None if null is None else np.arctanh(np.clip(null, -0.999, 0.999))
-    return fisher(r, 3 + (n - 3) / _refitting(z, 1 / max(n - 3, 1)))
+    size = 3 + (n - 3) / _refitting(z, 1 / max(n - 3, 1), REFITTING)
+    return fisher(r, size)._replace(high=fisher(max(r, centred, 0.0), size).high)
 
 
 def cross_validated_share(share: float, n: float, null: Floats | None = None) -> Estimate:
-    """The accuracy of n held-out calls, with Clopper and Pearson's interval widened for refitting."""
-    return share_of(share, n / _refitting(null, 0.25 / n))
+    """The accuracy or AUC of n held-out calls, with Clopper and Pearson's interval widened for refitting.
+
+    As for r, a score below chance has the upper end of one at chance.
+    """
+    size = n / _refitting(null, 0.25 / n, REFITTING_OF_CALLS)
+    return share_of(share, size)._replace(high=share_of(max(share, 0.5), size).high)
+
+
+def refitted(found: Estimate, lowest: float = -np.inf, highest: float = np.inf) -> Estimate:
+    """An interval that took the fits as given, widened for their variation as far as the statistic can go.
+
+    >>> f"{refitted(Estimate(0.8, 0.7, 0.95), highest=1):.2f}"
+    '0.80 (95% interval 0.66 to 1.00)'
+    """
+    ends = found.value + np.sqrt(REFITTING) * (np.array(found[1:]) - found.value)
+    return Estimate(found.value, *ends.clip(lowest, highest).tolist())
 
 
 def weighted_bootstrap(

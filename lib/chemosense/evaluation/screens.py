@@ -14,7 +14,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from chemosense.arrays import Floats, Indices, Mask
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
-from chemosense.evaluation.intervals import proportion, weighted_bootstrap
+from chemosense.evaluation.intervals import proportion, refitted, weighted_bootstrap
 from chemosense.evaluation.seeds import stream
 
 FAMILY_CORRELATION = 0.7
@@ -77,7 +77,7 @@ def families(response: pd.DataFrame) -> Indices:
 
 @dataclass(frozen=True, eq=False)
 class Resampler:
-    """Intervals from drawing lines and families of compounds anew, with the fitted classifiers held fixed."""
+    """Intervals from drawing lines and families of compounds anew. A mean's is widened for refitting."""
 
     family: Indices
     alpha: float
@@ -98,7 +98,7 @@ class Resampler:
         )
 
     def over_families(self, statistic: Callable[[Indices], float]) -> Estimate:
-        """The interval of a statistic of some compounds, from resampling families alone, if there are enough."""
+        """The interval of a statistic of some compounds, from resampling families, if there are enough."""
         rows, rng = np.arange(len(self.family)), stream(self.seed, "families")
         if not self.family.any():
             return Estimate(float(statistic(rows)))
@@ -106,17 +106,22 @@ class Resampler:
             lambda w: statistic(np.repeat(rows, w.astype(np.intp))), self.family, rng=rng
         )
 
+    def mean_genes(self, genes: Floats) -> Estimate:
+        """The mean size of the classifiers, which rise and fall together with their shared training lines."""
+        return refitted(self.over_families(lambda rows: genes[rows].mean()), 0)
+
     def mean_accuracy(self, outcomes: Floats) -> Estimate:
         """Balanced accuracy, averaged over the compounds."""
         found = self.interval(lambda counts, w: _mean(accuracy_of(counts), w), outcomes)
-        return _never_certain(found, int(outcomes.any(axis=(1, 2)).sum()))
+        return _never_certain(refitted(found, 0, 1), int(outcomes.any(axis=(1, 2)).sum()))
 
     def advantage(self, outcomes: Floats, rival: Floats) -> Estimate:
         """The paired difference in mean balanced accuracy."""
-        return self.interval(
+        found = self.interval(
             lambda counts, w: _mean(accuracy_of(counts[:, 0]) - accuracy_of(counts[:, 1]), w),
             np.stack([outcomes, rival], axis=2),
         )
+        return refitted(found, -1, 1)
 
     def significant_share(self, outcomes: Floats, *, strict: bool = False) -> Estimate:
         """The share of classifiers that beat a fair coin at level alpha."""

@@ -101,7 +101,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         task, rng = self.measured(drug), stream(self.p.seed, "folds", drug)
         if len(task.lines) <= folds.MOST_LEFT_OUT_SINGLY:
             return replace(task, splits=folds.leave_one_out(len(task.y), task.groups))
-        return replace(task, splits=folds.repeated_k_fold(task.y, 10, rng, task.groups))
+        return replace(task, splits=folds.repeated_k_fold(task.y, 10, rng, task.groups, protocol.N_ROUNDS))
 
     def _regression(self, step: int) -> Regression:
         p, n_genes = self.p, self.X.shape[1]

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from chemosense.claims.published import claims_of
 from chemosense.claims.results import Result, plain_id
 from chemosense.estimate import Estimate
-from chemosense.evaluation.association import mean_r, textbook_p
+from chemosense.evaluation.association import textbook_p
+from chemosense.evaluation.intervals import cross_validated_r
 from chemosense.evaluation.nulls import chance_level
 from chemosense.studies import claims as shared
 from chemosense.studies.claims import compared, findings
 from chemosense.studies.mariadason.analysis import ENZYMES, PAIRS, PAPER_DRUGS, Analysis
 from chemosense.studies.mariadason.arithmetic import printed, sums
-from chemosense.studies.mariadason.protocol import Rival, resamples
+from chemosense.studies.mariadason.protocol import Rival
 
 _STATUSES = {"TP53": "p53", "msi": "mmr"}
 
@@ -71,8 +74,9 @@ def random_genes(a: Analysis) -> Iterator[Result]:
             draws = {"random_path": a.random_paths[k]}
             draws |= {"random_r": a.assessment.random_genes[k]} if a.of_the_paper.get("fu") == k else {}
             for name, fits in draws.items():
-                mean = mean_r(task.y, [fit.path for fit in fits], resamples(a.p.seed, task.drug))
-                yield from _answers(a, k, **{name: mean})
+                # A mean of cross-validated scores varies no more than one of them does.
+                mean = float(np.mean([fit.by_size for fit in fits]))
+                yield from _answers(a, k, **{name: cross_validated_r(mean, len(task.lines))})
 
 
 def single_markers(a: Analysis) -> Iterator[Result]:

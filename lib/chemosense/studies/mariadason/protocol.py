@@ -16,7 +16,7 @@ from chemosense.estimate import Estimate
 from chemosense.evaluation.association import line_of_equality
 from chemosense.evaluation.controls import majority_or_mean
 from chemosense.evaluation.folds import deal, leave_one_out
-from chemosense.evaluation.intervals import bootstrap
+from chemosense.evaluation.intervals import bootstrap, refitted
 from chemosense.evaluation.metrics import best_position
 from chemosense.evaluation.paths import Evaluation, Fold, imputed
 from chemosense.evaluation.seeds import stream
@@ -25,6 +25,8 @@ from chemosense.methods.ranking import best_first
 
 SIZE = len(PAPER_LINES)
 INNER_FOLDS = 5
+N_ROUNDS = 2
+"""Of ten folds, on a large table. A regression's r depends little on the folds."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,8 @@ def rival(protocol: Protocol, task: Task, signature: HeldOut, x: Floats, seed: i
 
     held = protocol.at([1]).fit(replace(task, X=x[:, None]))
     columns = *on_lines(task, signature), on_lines(task, held)[1]
-    return Rival(held, *(bootstrap(each, *columns, rng=resamples(seed, task.drug)) for each in (lead, saved)))
+    ahead, share = (bootstrap(each, *columns, rng=resamples(seed, task.drug)) for each in (lead, saved))
+    return Rival(held, refitted(ahead, floor - 1, 1 - floor), refitted(share, highest=1))
 
 
 class Status(NamedTuple):

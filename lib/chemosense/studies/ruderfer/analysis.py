@@ -36,6 +36,8 @@ QUOTED = {"transcripts": 1000, "markers": 500, BOTH: 500}
 OUTLIER_LOD = 40
 """The paper leaves responses above this out of its correlations."""
 FEWEST_TO_CORRELATE = 4
+OWN_ROUNDS = 7
+"""Each fold tunes the SVM and chooses N anew, so a single drug's score needs this many rounds to steady."""
 SPELLINGS = {
     "alpha_factor": r"(alpha|α)\W*factor",
     "niguldipine": "niguldipine",
@@ -107,7 +109,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
                 classes = protocol.beyond(means, p.replicate_cut * sd[drug].groupby(self.line).mean())
             mixed = classes.iloc[rng.permutation(len(classes))]
             classes = classes if p.exhaustive else mixed.groupby(mixed).head(p.most_in_class)
-            task, rounds = self.classed(drug, classes, FEWEST_IN_A_CLASS), folds.N_ROUNDS
+            task, rounds = self.classed(drug, classes, FEWEST_IN_A_CLASS), OWN_ROUNDS
         else:
             means = means.iloc[np.sort(rng.permutation(len(means))[: p.n_samples])]
             task, rounds = (

@@ -219,7 +219,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         found = {
             "significant_share": resampler.significant_share(self.outcomes),
             "significant_share_paper_tail": resampler.significant_share(self.outcomes, strict=True),
-            "mean_genes": resampler.over_families(lambda rows: genes[rows].mean()),
+            "mean_genes": resampler.mean_genes(genes),
         }
         if self.accuracies["significant"].any():
             found["median_accuracy"] = resampler.median_accuracy(self.outcomes)

@@ -26,6 +26,8 @@ from chemosense.methods.variation import variable_genes
 from chemosense.studies.staunton.parameters import Parameters
 
 N_FOLDS = 3
+OWN_ROUNDS = 13
+"""Three folds, each choosing its N, need this many rounds to steady the score of a single drug."""
 MOST_LINES_REPEATED = 100
 """With more classed lines than this, one round of folds is steady enough for a mean over compounds."""
 NO_PAIRS = np.empty((0, 2), dtype=np.intp)
@@ -70,7 +72,7 @@ def tissue_pairs(response: Floats, classes: Floats, tissue: Indices, tied_lines:
 
 def random_splits(task: Task, seed: int, *, repeated: bool = False) -> list[Split]:
     """Repeated stratified folds. Each repeat tests every classed line once."""
-    rounds = N_ROUNDS if repeated or len(task.lines) <= MOST_LINES_REPEATED else 1
+    rounds = OWN_ROUNDS if repeated else N_ROUNDS if len(task.lines) <= MOST_LINES_REPEATED else 1
     return repeated_k_fold(task.y, N_FOLDS, stream(seed, "splits", task.drug), task.groups, rounds)
 
 
