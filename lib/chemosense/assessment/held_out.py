@@ -134,9 +134,11 @@ class HeldOut:
 
     @property
     def centred_score(self) -> float:
-        """The score of a regression's calls, each less the mean response outside its fold."""
-        y = self.y[self.sample]
-        means = (self.y.sum() - np.bincount(self.fold, y)) / (len(self.y) - np.bincount(self.fold))
+        """The score of a regression's calls, each less the mean response of the lines outside its fold."""
+        held = np.zeros((len(self.choice), self.line.max() + 1), dtype=bool)
+        held[self.fold, self.line[self.sample]] = True
+        y, trains = self.y[self.sample], ~held[:, self.line]
+        means = trains @ self.y / trains.sum(axis=1)
         # Rounded, so that a model that only repeats the mean is left with nothing.
         calls = ((self.calls - means[self.fold]) / (self.y.std() or 1)).round(12)
         return float(self.measure.function(y, calls, self.weights(self.sample)))
