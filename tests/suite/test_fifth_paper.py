@@ -62,7 +62,7 @@ def test_a_new_paper_is_run_pinned_and_checked_and_touches_nothing_else(chemosen
     repin = [sys.executable, "-m", "chemosense.suite.repin", results, "doe-gdsc"]
     subprocess.run(repin, cwd=root, env=os.environ | path, check=True)
     assert "doe-gdsc: agrees with 1 pins" in succeeds("check", results)
-    assert "[Doe 2010](notebooks/doe2010.ipynb)" in (root / "README.md").read_text(encoding="utf-8")
+    assert "[Doe et al. 2010](notebooks/doe2010.ipynb)" in (root / "README.md").read_text(encoding="utf-8")
     assert (
         record_in(notebooks.read(root / "notebooks/doe2010.ipynb")).entries["doe.r"].evidence == "substitute"
     )
