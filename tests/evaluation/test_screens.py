@@ -87,7 +87,7 @@ def test_copies_of_a_response_do_not_narrow_an_interval():
     assert once.high - once.low > 0.1
 
 
-def test_a_mean_over_compounds_has_the_t_interval():
+def test_a_mean_over_compounds_has_the_t_interval_at_twice_the_variance():
     values = np.random.default_rng(0).normal(size=10)
-    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    expected = stats.t.interval(0.95, 9, values.mean(), np.sqrt(2) * stats.sem(values))
     np.testing.assert_allclose(calls(list(range(10))).average(values)[1:], expected)
