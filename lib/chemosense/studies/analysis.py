@@ -214,9 +214,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     def controls_of(self, kind_of: type[Controls] = Controls, n_random: int = 99, **more: Any) -> Controls:
         """The checks that the parameters ask for; by default, those that every user gets."""
-        common: dict[str, Any] = {
-            name: getattr(self.p, name) for name in ("seed", "n_permutations", "workers")
-        }
+        common = self.p.model_dump(include={"seed", "n_permutations"}) | {"workers": self.p.workers}
         return kind_of(**common, n_random=self.p.n_random or n_random, **more)
 
     def pinned_controls(self) -> Controls:

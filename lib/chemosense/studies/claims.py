@@ -22,9 +22,14 @@ STEADY = 0.9
 
 
 def open_ledger(a: BaseAnalysis, claims: ModuleType) -> Ledger:
-    """The notebook's ledger. Each public function of a paper's `claims` gives the numbers of one section."""
+    """The notebook's ledger. Each public function of a paper's `claims` gives the numbers of one section.
+
+    Every paper pins the checks of this module too, unless it has a function of the same name.
+    """
+    checks = {f.__name__: f for f in (account, shuffles, baselines, readings, stability)}
     own = {name: f for name, f in vars(claims).items() if isfunction(f) and f.__module__ == claims.__name__}
-    sections = {"answer": answer} if a.is_own else {name: f for name, f in own.items() if name[0] != "_"}
+    public = {name: f for name, f in own.items() if name[0] != "_"}
+    sections = {"answer": answer} if a.is_own else checks | public
     doubts = [*a.data.doubts, *(a.new_cohort.doubts if a.new_cohort else ())]
     return opening.open_ledger(a.data, a.p, {name: partial(f, a) for name, f in sections.items()}, doubts)
 
@@ -52,9 +57,20 @@ def other_readings(a: BaseAnalysis, facet: str) -> tuple[Estimate, ...]:
     return tuple(Estimate(*row) for row in rows[["value", "low", "high"]].to_numpy().tolist())
 
 
-def account(panel: Panel) -> list[Result]:
+def baselines(a: BaseAnalysis) -> Iterator[Result]:
+    """The headline beside simpler predictors and leaks."""
+    return compared("baselines", a.baselines)
+
+
+def readings(a: BaseAnalysis) -> Iterator[Result]:
+    """The headline under each reading."""
+    return compared("readings", a.readings)
+
+
+def account(a: BaseAnalysis, panel: Panel | None = None) -> list[Result]:
     """The size of the data."""
-    return findings("panel", samples=len(panel.response), responses=panel.response.shape[1])
+    samples, responses = (panel or a.data).response.shape
+    return findings("panel", samples=samples, responses=responses)
 
 
 def shuffles(a: BaseAnalysis) -> Iterator[Result]:

@@ -26,6 +26,7 @@ Words = Callable[[Any], Section | Skipped]
 """From a paper's analysis, a section."""
 
 NO_PERMUTATIONS = Skipped("n_permutations is 0, so nothing is shuffled.")
+_BESIDE = ("claim", "published", "ours", "95% interval")
 _NOT_YOURS = Skipped("this concerns the paper's own study, and not your data.")
 
 
@@ -53,9 +54,7 @@ def minor(numbers: Callable[[Any], Iterable[Result]], needs: str = "", **tables:
         if not rows:
             return Skipped(f"this needs {needs}.")
         made = {name: table(a) for name, table in tables.items()}
-        beside = markup.table(
-            pd.DataFrame(rows)[["claim", "published", "ours", "95% interval"]].to_dict("records")
-        )
+        beside = markup.table([{key: row[key] for key in _BESIDE} for row in rows])
         return Section(f"{count(len(rows), 'claim')} beside our numbers.", made, details=beside)
 
     return paper_only(words)

@@ -21,6 +21,7 @@ from chemosense.evaluation.enrichment import Enrichment, enrichment
 from chemosense.evaluation.metrics import auc
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.dlda import DiagonalLDA, t_statistic
+from chemosense.methods.votes import Votes
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.balko import protocol
 from chemosense.studies.balko.parameters import Parameters
@@ -93,9 +94,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def left_out_singly(self, task: Task, unit: str) -> Task:
         """Hold out each of the `lines` with its replicates, or each of the `chips`; beyond 100, a tenth."""
         rng, groups = stream(self.p.seed, unit, task.drug), task.line if unit == "lines" else None
-        return replace(
-            task, splits=folds.jackknife_or_ten_fold(len(task.y), rng, strata=task.y, groups=groups)
-        )
+        splits = folds.jackknife_or_ten_fold(len(task.y), rng, strata=task.y, groups=groups)
+        return replace(task, splits=splits)
 
     def five_folds(self, task: Task, rounds: int = 1) -> Task:
         """Stratified folds of whole lines, cheap enough to repeat for every shuffle."""
@@ -139,12 +139,10 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         tables = []
         for model in self.assessment.models:
             tables.append(self.gene_table(model.task, model.genes).assign(t=0.0, weight=0.0, midpoint=0.0))
-            if votes := model.fold.model:
-                t, midpoint = (
-                    t_statistic(*model.task.trained_on(model.genes)),
-                    votes.origin + votes.means.mean(0),
-                )  # type: ignore[attr-defined]
-                tables[-1] = tables[-1].assign(t=t, weight=votes.weights, midpoint=midpoint)  # type: ignore[attr-defined]
+            if isinstance(votes := model.fold.model, Votes):
+                t = t_statistic(*model.task.trained_on(model.genes))
+                midpoint = votes.origin + votes.means.mean(axis=0)
+                tables[-1] = tables[-1].assign(t=t, weight=votes.weights, midpoint=midpoint)
         return pd.concat(tables, ignore_index=True)
 
     @property
@@ -237,11 +235,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def published_predictor(self) -> Predictor:
         """The paper's own genes, weighted by their fold changes on its training lines."""
-        listed, changes, values = (
-            lung.published_signature(),
-            lung.fold_changes(),
-            self.data.blocks["transcripts"].values,
-        )
+        listed, changes = lung.published_signature(), lung.fold_changes()
+        values = self.data.blocks["transcripts"].values
         weight = ontology.match_genes(listed.index, changes.index).map(changes).dropna()
         weights = {"50": weight[listed["best_50"][weight.index]], "all": weight}
         margins = {n: protocol.centred_score(w, values, lung.nsclc_lines()) for n, w in weights.items()}
@@ -252,13 +247,9 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         """How many have weights, are on GDSC, keep their sign in its profiles, and are in our signature."""
         weight, listed = self.published_predictor.weights["all"], lung.published_signature().index
         values, trained = self.data.blocks["transcripts"].values, lung.training_lines().set_index("line")
-        on_panel, eligible = (
-            ontology.match_genes(weight.index, values.columns).dropna(),
-            self.protocol.chain.in_set,
-        )
-        resistant, sensitive = (
-            values.loc[trained.index, on_panel].groupby(trained["sensitive"]).mean().to_numpy()
-        )
+        on_panel = ontology.match_genes(weight.index, values.columns).dropna()
+        means = values.loc[trained.index, on_panel].groupby(trained["sensitive"]).mean()
+        (resistant, sensitive), eligible = means.to_numpy(), self.protocol.chain.in_set
         pool = values.columns if eligible is None else values.columns[eligible]
         return {
             "weighted": len(weight),
@@ -289,10 +280,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def other_screens(self, name: str) -> pd.DataFrame:
         """A `comparison` of the score with measured response, in lines that the signature never saw."""
         score = self.predictor(name).margins["all"].drop(self.predictor(name).trained_on)
-        lungs, ccle = (
-            score[score.index.isin(lung.nsclc_lines())],
-            gdsc.gdsc_response("CCLE")[ERLOTINIB].dropna(),
-        )
+        lungs = score[score.index.isin(lung.nsclc_lines())]
+        ccle = gdsc.gdsc_response("CCLE")[ERLOTINIB].dropna()
         cohorts = {"gdsc2_lung": (lungs, gdsc.gdsc_response("GDSC2", "AUC")[ERLOTINIB].dropna())}
         cohorts |= {"ccle_lung": (lungs, ccle), "ccle_other": (score.drop(lungs.index), ccle)}
         table = comparison((name, id, "headline", rank_correlation(*pair)) for id, pair in cohorts.items())
@@ -334,9 +323,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         random = votes @ stream(self.p.seed, "differential genes").permuted(drawn, axis=1).T
         for kind, status in mutants[["activating", "mutated"]].items():
             rows += [(kind, name, "headline", self.area(status, mutants[name])) for name in (OURS, PUBLISHED)]
-            rows.append(
-                (kind, "random_lists", "baseline", nulls.chance_level(auc(status.to_numpy(), random)))
-            )
+            areas = nulls.chance_level(auc(status.to_numpy(), random))
+            rows.append((kind, "random_lists", "baseline", areas))
             rows.append((kind, "egfr", "baseline", self.area(status, mutants["egfr"])))
         return comparison(rows)
 
@@ -348,9 +336,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def patients(self) -> dict[str, Estimate]:
         """Each signature against the one real outcome: time to progression on erlotinib in BATTLE."""
         profiles, months = lung.battle_expression(), lung.battle_patients()["months"]
-        return {
-            x: rank_correlation(self.predictor(x).scores(profiles)["all"], months) for x in (OURS, PUBLISHED)
-        }
+        scores = {name: self.predictor(name).scores(profiles)["all"] for name in (OURS, PUBLISHED)}
+        return {name: rank_correlation(score, months) for name, score in scores.items()}
 
     @cached_property
     def validations(self) -> dict[str, Estimate]:
@@ -373,13 +360,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def scalings(self) -> pd.DataFrame:
         """Under each way of bringing tumours to the lines' scale: the share called, and the ROC area."""
-        lines, tumours = self.expression.iloc[self.tasks[0].rows].align(
-            lung.tcga_expression(), "inner", axis=1
-        )
-        within, status = (
-            tumours.sub(tumours.mean(axis=1), axis=0),
-            lung.tcga_tumours()["egfr_mutated"].dropna(),
-        )
+        lines, tumours = self.expression.iloc[self.tasks[0].rows].align(lung.tcga_expression(), "inner", 1)
+        within = tumours.sub(tumours.mean(axis=1), axis=0)
         scaled = {
             "centred": tumours - tumours.mean() + lines.mean(),
             "chip_means": within + lines.to_numpy().mean(),
@@ -387,26 +369,24 @@ class Analysis(BaseAnalysis[Parameters, Task]):
             "unadjusted": tumours,
         }
         genes = self.genes[self.genes.index.isin(tumours.columns)]
-        margins = pd.DataFrame(
-            {id: (X[genes.index] - genes.midpoint) @ genes.weight for id, X in scaled.items()}
-        )
-        areas = auc(status.to_numpy(), margins.loc[status.index].to_numpy())
-        return pd.DataFrame({"called": (margins > 0).mean(), "auc": areas})
+        margins = {id: (X[genes.index] - genes["midpoint"]) @ genes["weight"] for id, X in scaled.items()}
+        table, status = pd.DataFrame(margins), lung.tcga_tumours()["egfr_mutated"].dropna()
+        areas = auc(status.to_numpy(), table.loc[status.index].to_numpy())
+        return pd.DataFrame({"called": (table > 0).mean(), "auc": areas})
 
     @cached_property
     def sam_terms(self) -> dict[str, Enrichment]:
         """Our SAM list in the three GO terms that led the paper to its filter."""
-        called, tested = (
-            self.assessment.genes.to_numpy()[k] for k in (self.funnel.called, self.funnel.tested)
-        )
+        symbols = self.assessment.genes.to_numpy()
+        called, tested = symbols[self.funnel.called], symbols[self.funnel.tested]
         members = {key: ontology.genes_under(term, among=tested) for key, term in SAM_TERMS.items()}
         return {key: enrichment(called, genes, tested) for key, genes in members.items() if len(called)}
 
     @property
     def term_table(self) -> pd.DataFrame:
+        names = ontology.term_names()
         rows = [
-            (ontology.term_names()[SAM_TERMS[id]], e.hits, e.expected, e.p)
-            for id, e in self.sam_terms.items()
+            (names[SAM_TERMS[id]], test.hits, test.expected, test.p) for id, test in self.sam_terms.items()
         ]
         return pd.DataFrame(rows, columns=["term", "genes", "expected", "p"])
 
@@ -414,15 +394,12 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def pathways(self) -> dict[tuple[str, str], Enrichment]:
         """The published genes in six gene sets, against the chip and against the genes that pass the filter."""
         genes, chip = ontology.current_symbols(lung.published_signature().index).dropna(), lung.u133a_genes()
-        backgrounds = {"chip": chip, "filter": ontology.genes_under(ontology.SIGNAL_TRANSDUCTION, among=chip)}
+        pools = {"chip": chip, "filter": ontology.genes_under(ontology.SIGNAL_TRANSDUCTION, among=chip)}
         sets = lung.pathway_sets().items()
-        return {
-            (name, id): enrichment(genes, x, among) for name, among in backgrounds.items() for id, x in sets
-        }
+        return {(name, id): enrichment(genes, x, pool) for name, pool in pools.items() for id, x in sets}
 
     @property
     def pathway_table(self) -> pd.DataFrame:
         table = comparison((name, id, "headline", e.fold) for (name, id), e in self.pathways.items())
-        return table.join(
-            pd.DataFrame([(e.hits, e.p) for e in self.pathways.values()], columns=["genes", "p"])
-        )
+        tests = self.pathways.values()
+        return table.assign(genes=[test.hits for test in tests], p=[test.p for test in tests])

@@ -69,23 +69,15 @@ def moffitt_table(model: int) -> Calls:
 def implied_tables() -> dict[tuple[str, int], Calls]:
     """By cohort and model, the counts behind the percentages."""
     cohorts = {"Moffitt": map(moffitt_table, MODELS), "Duke": duke_tables()[0]}
-    return {
-        (name, m): calls for name, tables in cohorts.items() for m, calls in zip(MODELS, tables, strict=True)
-    }
+    return {(name, m): x for name, tables in cohorts.items() for m, x in zip(MODELS, tables, strict=True)}
 
 
 def implied_table() -> pd.DataFrame:
     """Those counts as shares, with their test."""
-    rows = [
-        (
-            *key,
-            f"{c.called} of {sum(c)}",
-            c.called_high / c.called,
-            (c.called_high + c.others_high) / sum(c),
-            c.p,
-        )
-        for key, c in implied_tables().items()
-    ]
+    rows = []
+    for key, c in implied_tables().items():
+        high = c.called_high / c.called, (c.called_high + c.others_high) / sum(c)
+        rows.append((*key, f"{c.called} of {sum(c)}", *high, c.p))
     shares = ["high phospho-EGFR among those", "high among all"]
     return pd.DataFrame(rows, columns=["cohort", "genes", "called sensitive", *shares, "p"])
 

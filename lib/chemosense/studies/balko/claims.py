@@ -33,9 +33,9 @@ def _of_model(signature: str, size: str, name: str, ours: Any, chance: Estimate 
     return Result(f"{signature}.{name}_{size}", ours)
 
 
-def classes(a: Analysis) -> list[Result]:
+def account(a: Analysis) -> list[Result]:
     y = a.tasks[0].y
-    return shared.account(a.panel) + findings("classes", sensitive=y.sum(), resistant=(1 - y).sum())
+    return shared.account(a, a.panel) + findings("classes", sensitive=y.sum(), resistant=(1 - y).sum())
 
 
 @_for_erlotinib
@@ -56,9 +56,8 @@ def cross_validation(a: Analysis) -> Iterator[Result]:
     evidence, others = a.evidence if a.of_the_paper else None, shared.other_readings(a, a.tasks[0].drug)
     yield Result("balko.line_out_accuracy", a.estimates[0], evidence, readings=others)
     yield from _claims(evidence, fold_genes_fewest=held.n_genes.min(), fold_genes_most=held.n_genes.max())
-    yield from findings(
-        "line_out", folds_without_sam=a.folds_without_sam(held), empty_folds=(held.n_genes == 0).sum()
-    )
+    uncut, empty = a.folds_without_sam(held), sum(held.n_genes == 0)
+    yield from findings("line_out", folds_without_sam=uncut, empty_folds=empty)
     for row in a.score_by_genes[: len(held.sizes)].itertuples():
         yield Result(f"line_out.accuracy_{row.genes}", Estimate(row.score, row.low, row.high))
     yield from compared("folds", a.scheme_scores)
@@ -71,15 +70,10 @@ def published_predictor(a: Analysis) -> Iterator[Result]:
     listed, markers = lung.published_signature().index, ["VIM", "CDH1", "CTNNB1"]
     subunits = [listed[listed.str.match(pattern)] for pattern in ("PIK3C", "PIK3R")]
     oncogenes = listed.isin(["EGFR", "SRC", "BRAF"]).sum() + any(map(len, subunits))
-    yield from _claims(
-        "original",
-        published_genes=len(listed),
-        oncogenes_listed=oncogenes,
-        emt_listed=sum(listed.isin(markers)),
-    )
-    yield from _claims(
-        "partial", pi3k_raised=sum((lung.fold_changes().reindex(kind) > 0).any() for kind in subunits)
-    )
+    yield from _claims("original", published_genes=len(listed), oncogenes_listed=oncogenes)
+    yield from _claims("original", emt_listed=sum(listed.isin(markers)))
+    raised = sum((lung.fold_changes().reindex(kind) > 0).any() for kind in subunits)
+    yield from _claims("partial", pi3k_raised=raised)
     yield from _claims("substitute", emt_differential=lung.differential_genes().index.isin(markers).sum())
 
 
@@ -90,10 +84,8 @@ def our_lines(a: Analysis) -> Iterator[Result]:
     yield from compared("screens", a.other_screens(OURS))
     # Whether GDSC agrees with what the paper's Table 1 says of its lines.
     named = lung.table3().dropna()
-    response, status = (
-        named["line"].map(gdsc_response("GDSC2", "AUC")[ERLOTINIB]),
-        gdsc_lines().loc[named["line"]],
-    )
+    response = named["line"].map(gdsc_response("GDSC2", "AUC")[ERLOTINIB])
+    status = gdsc_lines().loc[named["line"]]
     egfr, kras = named.index.isin(["H1650", "PC-9", "H3255", "H1975"]), named.index.isin(["A549", "H358"])
     ahead = response[named.query("role == 'training' and sensitive").index] > response["A549"]
     agree = (status["EGFR"] == egfr) & (status["KRAS"] == kras)
@@ -104,18 +96,16 @@ def our_lines(a: Analysis) -> Iterator[Result]:
 def published_lines(a: Analysis) -> Iterator[Result]:
     lines = a.reserved_lines(PUBLISHED)
     yield Result("balko.h1975_called", float(lines.loc[WITH_T790M, "all"]), a.evidence)
-    yield Result(
-        "balko.controls_right", proportion(lines["right"][["H358", "A431", "K562"]].sum(), 3), a.evidence
-    )
+    controls = lines["right"][["H358", "A431", "K562"]]
+    yield Result("balko.controls_right", proportion(sum(controls), len(controls)), a.evidence)
     yield Result("balko.beats_mutation", a.gain_over_mutation(PUBLISHED), a.evidence)
     girard = lines.query("role == 'Girard'")
     for cut in IC50_CUTS:
         truth, called = girard["ic50"] < cut, girard["all"]
         # Calls dealt out at random, as many of them sensitive, would be right this often.
         chance = Estimate(truth.mean() * called.mean() + (1 - truth.mean()) * (1 - called.mean()))
-        yield Result(
-            f"balko.girard_{cut}um", proportion((called == truth).sum(), len(girard)), a.evidence, chance
-        )
+        right = proportion(sum(called == truth), len(girard))
+        yield Result(f"balko.girard_{cut}um", right, a.evidence, chance)
     yield from compared("screens", a.other_screens(PUBLISHED))
 
 
@@ -164,13 +154,8 @@ def patients(a: Analysis) -> list[Result]:
     return findings("battle", **a.patients)
 
 
-def checks(a: Analysis) -> Iterator[Result]:
-    yield from shared.shuffles(a)
-    yield from compared("baselines", a.baselines)
-    if random := a.checked.against_random[0]:
-        yield Result("baselines.p_random", random.p)
-    yield from compared("readings", a.readings)
-    yield from shared.stability(a)
+def random_genes(a: Analysis) -> list[Result]:
+    return findings("baselines", p_random=test.p) if (test := a.checked.against_random[0]) else []
 
 
 @_for_erlotinib
@@ -193,15 +178,9 @@ def pathways(a: Analysis) -> Iterator[Result]:
 
 def arithmetic(a: Analysis) -> Iterator[Result]:
     yield from _claims("arithmetic", **sums.sums())
-    yield from (
-        Result(plain_id("implied", "p", *key), calls.p) for key, calls in sums.implied_tables().items()
-    )
+    yield from (Result(plain_id("implied", "p", *key), x.p) for key, x in sums.implied_tables().items())
     yield from findings("implied.new_lines", **sums.table_3("validation").sum())
     yield from findings("implied.p_girard", **dict(zip(("2um", "3um"), sums.girard().values(), strict=True)))
     duke = sums.duke_tables()
-    yield from findings(
-        "implied",
-        duke_called=duke[0][-1].called,
-        duke_solutions=len(duke),
-        p_duke_mutants=sums.duke_mutants()[1],
-    )
+    yield from findings("implied", duke_called=duke[0][-1].called, duke_solutions=len(duke))
+    yield Result("implied.p_duke_mutants", sums.duke_mutants()[1])

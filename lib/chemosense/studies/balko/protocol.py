@@ -222,10 +222,8 @@ def simulated_study(shared: tuple[Floats, int], k: int) -> list[float]:
     X = genes[rng.choice(len(genes), len(CHIPS), replace=False)][line]
     X += rng.normal(size=X.shape) * SIMULATED_NOISE * genes.std(axis=0)
     y, chain = (line < N_SENSITIVE).astype(np.float64), GeneChain(seed=seed)
-    fits = (
-        evaluate(DiagonalLDA(), X, y, leave_one_out(len(y), out), [ALL_GENES], screen=chain)
-        for out in (None, line)
-    )
+    schemes = (leave_one_out(len(y), groups) for groups in (None, line))
+    fits = (evaluate(DiagonalLDA(), X, y, splits, [ALL_GENES], screen=chain) for splits in schemes)
     return [fit.score(accuracy)[0] for fit in fits]
 
 

@@ -83,9 +83,8 @@ def _for_each(a: Analysis, words: Callable[[Analysis, str], Section]) -> Section
         theirs = words(a, PUBLISHED)
     except MissingDownload as absent:
         return say(ours.text, f"Not run for the published genes: {absent}", **ours.tables)
-    return say(
-        ours.text, theirs.text, **{name: pd.concat([ours[name], theirs[name]]) for name in ours.tables}
-    )
+    tables = {name: pd.concat([table, theirs[name]]) for name, table in ours.tables.items()}
+    return say(ours.text, theirs.text, **tables)
 
 
 @in_place_of(shared.account)
@@ -120,9 +119,7 @@ def classes(a: Analysis) -> Section:
 def signature(a: Analysis) -> Section:
     """What each step of the chain leaves of the first drug's complete training set."""
     p, chain, funnel, n_features = a.p, a.protocol.chain, a.funnel, a.X.shape[1]
-    where = (
-        f"under “{ontology.term_names()[p.go_term]}”" if p.go_term and not p.gene_sets else "in the gene set"
-    )
+    where = f"under “{ontology.term_names()[p.go_term]}”" if p.go_term and not p.gene_sets else "in the set"
     rate = f"a false discovery rate of {100 * (p.fdr or 0):g}%" if p.delta is None else "the given delta"
     text = "These data have no present calls, so that step is left out." if chain.present is None else ""
     if n_dropped := n_features - len(funnel.tested):
@@ -132,9 +129,8 @@ def signature(a: Analysis) -> Section:
     else:
         text += f" Of {len(funnel.tested):,} features, SAM calls {len(funnel.called):,} at {rate}"
         too_few = f". That would leave under {p.fewest_genes} genes, so the analysis ranks by t alone."
-        text += (
-            too_few if not funnel.sam_cut else f" (delta {funnel.delta:.2f})." if len(funnel.called) else "."
-        )
+        delta = f" (delta {funnel.delta:.2f})." if len(funnel.called) else "."
+        text += delta if funnel.sam_cut else too_few
     if funnel.set_cut:
         text += f" The filter keeps the {len(funnel.annotated):,} that are {where}."
     elif chain.in_set is not None:
@@ -359,9 +355,7 @@ def _in_brief(a: Analysis) -> str:
         own. For {a.tasks[0].drug} it calls held-out lines with a balanced accuracy of {a.estimates[0]:.0%}.
         In five folds it {checks}."""
     found = a.validations if a.of_the_paper else {}
-    tracks = {
-        id: f"{x.by_side('tracks', 'runs against', 'does not clearly track')}" for id, x in found.items()
-    }
+    tracks = {id: x.by_side("tracks", "runs against", "does not clearly track") for id, x in found.items()}
     wins = {id: x.by_side("beats", "does worse than", "does not clearly beat") for id, x in found.items()}
     if found.keys() >= {"new_lines", "egfr"}:
         text += f"""\n\nA score from the paper's own genes {tracks["new_lines"]} response in new lung lines

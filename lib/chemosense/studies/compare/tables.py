@@ -17,7 +17,6 @@ from chemosense.studies.compare.contestants import (
     MEAN,
     PAPERS,
     RANDOM,
-    RIDGE,
     TISSUE,
     Fits,
 )

@@ -150,14 +150,12 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def baselines(self) -> pd.DataFrame:
         """With N chosen inside the fold, and hindsight over every N."""
-        rows: list[Row] = []
+        rows, interval = list[Row](), self.assessment.interval
         for (task, _), path in zip(self.fits, self.paths, strict=False):
             inner = partial(protocol.inner_folds, self.p.seed, task.drug)
             nested = replace(self.protocol, n_genes=None, inner=inner).fit(task)
-            rows.append((task.drug, "nested", "reading", self.assessment.interval(task, nested)))
-            rows.append(
-                (task.drug, "hindsight", "leak", self.assessment.interval(task, path.with_hindsight()))
-            )
+            rows.append((task.drug, "nested", "reading", interval(task, nested)))
+            rows.append((task.drug, "hindsight", "leak", interval(task, path.with_hindsight())))
         table = pd.concat([self.assessment.baselines, comparison(rows)], ignore_index=True)
         return table.drop_duplicates(["facet", "id"], keep="last")
 
@@ -187,9 +185,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         asked = self.p.marker_genes or (ENZYMES if self.of_the_paper.get("fu") == 0 else ())
         genes = self.assessment.genes
         position = {name: k for k, name in reversed([*enumerate(genes.index), *enumerate(genes)])}
-        found = (
-            ontology.match_genes([name.strip("'\"") for name in asked], position) if asked else pd.Series()
-        )
+        found = ontology.match_genes([name.strip("'\"") for name in asked], position if asked else ())
         for name in found.index[found.isna()]:
             raise self.p.refusal("unknown_marker", name=name, hint=did_you_mean(name, position))
         return {str(gene): position[gene] for gene in found}
@@ -250,9 +246,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
             held, shuffled = protocol.what_is_left(self.protocol, task, general), self.assessment.subset([k])
             null = shuffled.null(partial(protocol.score_of_what_is_left, general=general)).ravel()
             left, test = shuffled.controls.interval(task, held, null), Test.of(held.score, null)
-            found.append(
-                Specific(general, correlation(general, task.y), held, left, test if len(null) else None)
-            )
+            shared = correlation(general, task.y)
+            found.append(Specific(general, shared, held, left, test if len(null) else None))
         return found
 
     # Genes and lines
@@ -272,9 +267,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def ranked_genes(self) -> pd.DataFrame:
         """Drugs that are not featured keep only as many genes as the largest N."""
         featured, most = self.assessment.featured, self.protocol.sizes[-1]
-        return pd.concat(
-            self.correlated(t)[: None if k in featured else most] for k, t in enumerate(self.tasks)
-        )
+        tables = enumerate(map(self.correlated, self.tasks))
+        return pd.concat(table if k in featured else table[:most] for k, table in tables)
 
     def gene_counts(self, task: Task) -> dict[str, int]:
         """How many genes are correlated in each direction, and how many pass a false discovery rate of 5%."""
@@ -304,11 +298,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         profiles = (ccle := colon.ccle_colon())[ccle.index.isin(colon.PAPER_LINES)]
         joins, groups = association.tree(profiles.to_numpy()), colon.related_groups(profiles.index)
         siblings = [set(pair) for pair in joins[["left", "right"]].to_numpy().tolist()]
-        return (
-            joins,
-            groups,
-            {name: set(np.flatnonzero(groups == name).tolist()) in siblings for name in PAIRS},
-        )
+        together = {name: set(np.flatnonzero(groups == name).tolist()) in siblings for name in PAIRS}
+        return joins, groups, together
 
     @property
     def example_ranks(self) -> list[pd.Series]:

@@ -30,12 +30,8 @@ def p_values() -> pd.DataFrame:
     for name in CORRELATIONS:
         r, p = printed(f"{name}_r").value, printed(f"{name}_p")
         fitting = (n for n in range(SIZE, 19, -1) if p.matches(nearest_p(name, n), or_truncated=True))
-        rows.append(
-            (printed(f"{name}_r").statement, r, p.value, float(textbook_p(r, SIZE)), next(fitting, None))
-        )
-    return pd.DataFrame(
-        rows, columns=["correlation", "r", "printed P", f"P for {SIZE} lines", "lines that fit"]
-    )
+        rows.append((printed(f"{name}_r").statement, r, p.value, textbook_p(r, SIZE), next(fitting, None)))
+    return pd.DataFrame(rows, columns=["claim", "r", "printed P", f"P for {SIZE} lines", "lines that fit"])
 
 
 def n_genes(drug: str) -> float:

@@ -13,7 +13,7 @@ from chemosense.evaluation.association import textbook_p
 from chemosense.evaluation.intervals import cross_validated_r
 from chemosense.evaluation.nulls import chance_level
 from chemosense.studies import claims as shared
-from chemosense.studies.claims import compared, findings
+from chemosense.studies.claims import findings
 from chemosense.studies.mariadason.analysis import ENZYMES, PAIRS, PAPER_DRUGS, Analysis
 from chemosense.studies.mariadason.arithmetic import printed, sums
 from chemosense.studies.mariadason.protocol import Rival
@@ -39,14 +39,11 @@ def _against(a: Analysis, k: int, word: str, rival: Rival) -> Iterator[Result]:
 
 
 def account(a: Analysis) -> list[Result]:
-    return shared.account(a.data) + findings("cohort", lines=len(a.response), drugs=len(a.tasks))
+    return shared.account(a) + findings("cohort", lines=len(a.response), drugs=len(a.tasks))
 
 
 def clustering(a: Analysis) -> list[Result]:
-    return [
-        Result(f"mariadason.{PAIRS[name]}", float(joined), a.evidence)
-        for name, joined in a.relatives[2].items()
-    ]
+    return [Result(f"mariadason.{PAIRS[pair]}", float(x), a.evidence) for pair, x in a.relatives[2].items()]
 
 
 def correlated_genes(a: Analysis) -> Iterator[Result]:
@@ -82,9 +79,8 @@ def random_genes(a: Analysis) -> Iterator[Result]:
 def single_markers(a: Analysis) -> Iterator[Result]:
     for symbol, (rival, _, direct) in a.single_markers.items():
         word = ENZYMES.get(symbol, f"gene_{symbol}")
-        yield from _answers(
-            a, 0, **{f"{word}_direction": direct, f"{word}_r": a.assessment.interval(a.tasks[0], rival.held)}
-        )
+        score = a.assessment.interval(a.tasks[0], rival.held)
+        yield from _answers(a, 0, **{f"{word}_direction": direct, f"{word}_r": score})
         yield from _against(a, 0, word, rival)
 
 
@@ -115,10 +111,6 @@ def shuffles(a: Analysis) -> Iterator[Result]:
         yield from _answers(a, k, shuffled_p=a.assessment.shuffles[k]["chance"].p)
 
 
-def baselines(a: Analysis) -> Iterator[Result]:
-    return compared("baselines", a.baselines)
-
-
 def general_sensitivity(a: Analysis) -> Iterator[Result]:
     for k, found in enumerate(a.specific):
         yield from _answers(a, k, general_r=found.shared, specific_r=found.left)
@@ -126,19 +118,10 @@ def general_sensitivity(a: Analysis) -> Iterator[Result]:
             yield from _answers(a, k, specific_p=found.test.p)
 
 
-def readings(a: Analysis) -> Iterator[Result]:
-    return compared("readings", a.readings)
-
-
-def stability(a: Analysis) -> list[Result]:
-    return shared.stability(a)
-
-
 def chance_at_thirty(a: Analysis) -> Iterator[Result]:
     if a.thirty_lines is not None:
-        yield from findings(
-            "thirty_lines", **a.luck_at_thirty(printed("fu_r").value, printed("random_r").value)
-        )
+        published = printed("fu_r").value, printed("random_r").value
+        yield from findings("thirty_lines", **a.luck_at_thirty(*published))
 
 
 def named_lines(a: Analysis) -> Iterator[Result]:
@@ -146,9 +129,8 @@ def named_lines(a: Analysis) -> Iterator[Result]:
         sensitive, resistant = a.example_ranks
         yield Result("mariadason.example_growth", float(sensitive.max() < resistant.min()), a.evidence)
         if a.twins is not None:
-            yield from findings(
-                "twins", line_out=chance_level(a.twins[:, 0]), family_out=chance_level(a.twins[:, 1])
-            )
+            line_out, family_out = map(chance_level, a.twins.T)
+            yield from findings("twins", line_out=line_out, family_out=family_out)
 
 
 def gene_lists(a: Analysis) -> Iterator[Result]:

@@ -184,9 +184,7 @@ def single_markers(a: Analysis) -> Section | Skipped:
 def status(a: Analysis) -> Section | Skipped:
     """The responses of lines with and without a mutation, or microsatellite instability."""
     if not a.statuses:
-        return Skipped(
-            f"this needs a mutation in `samples`, with {FEWEST_WITH_A_STATUS} lines of each status."
-        )
+        return Skipped(f"this needs {FEWEST_WITH_A_STATUS} lines with a mutation and as many without.")
     text, frames = "", []
     for (k, column), (altered, response, p, effect, _) in a.statuses.items():
         drug, levels = a.tasks[k].drug, _STATUSES[column][1:]
@@ -222,12 +220,8 @@ def general_sensitivity(a: Analysis) -> Section | Skipped:
         text += f"""\n\n{task.drug}: response has r = {two(r)} with a line's mean standardised response to the
             other drugs. What is left is predicted with r = {left:.2f}."""
         text += f" That {beats(test.p)} chance ({evidence_of(test)})." if test else ""
-        table = {
-            "sample": a.lines.index[task.rows],
-            "drug": task.drug,
-            "general": general,
-            "response": task.y,
-        }
+        table = {"sample": a.lines.index[task.rows], "drug": task.drug, "response": task.y}
+        table["general"] = general
         table |= {"left": held.observed, "predicted": held.scores, "general_r": r, "left_r": left.value}
         frames.append(pd.DataFrame(table))
     return say(text, general_sensitivity=pd.concat(frames))
@@ -330,9 +324,7 @@ def _in_brief(a: Analysis) -> str:
         if a.specific and (test := a.specific[k].test):
             text += f" With sensitivity to drugs in general taken out, it {_contest(test)[0]} chance."
         scores = a.readings.loc[a.readings["facet"] == task.drug, "value"]
-        text += (
-            f" Other choices of data and method put r between {two(scores.min())} and {two(scores.max())}."
-        )
+        text += f" Other choices of data and method give {two(scores.min())} to {two(scores.max())}."
     return text
 
 

@@ -112,10 +112,8 @@ class Analysis(BaseAnalysis[Parameters, Response]):
             task, rounds = self.classed(drug, classes, FEWEST_IN_A_CLASS), OWN_ROUNDS
         else:
             means = means.iloc[np.sort(rng.permutation(len(means))[: p.n_samples])]
-            task, rounds = (
-                self.classed(drug, protocol.beyond(means, p.class_cut * means.std()), p.fewest_in_class),
-                1,
-            )
+            classes = protocol.beyond(means, p.class_cut * means.std())
+            task, rounds = self.classed(drug, classes, p.fewest_in_class), 1
         splits = folds.repeated_k_fold(task.y, p.n_folds, stream(p.seed, "folds", drug), task.line, rounds)
         compound = _TIME_AND_DOSE.sub("", drug) if self.panel.name in PAPER_STRAINS else drug
         tested = folds.first_rows(self.line)[means.index], means.to_numpy()
@@ -206,9 +204,8 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     @cached_property
     def score_by_genes(self) -> pd.DataFrame:
-        paths = (
-            score_by_genes(self.tasks, x.held_out).assign(features=kind) for kind, x in self.by_kind.items()
-        )
+        kinds = self.by_kind.items()
+        paths = (score_by_genes(self.tasks, found.held_out).assign(features=kind) for kind, found in kinds)
         return pd.concat(paths).merge(self.accuracy_table[["drug", "majority"]])
 
     def _ranked(self, k: int, kind: str) -> pd.DataFrame:
@@ -252,7 +249,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
         """The LOD of every marker, for the response with the highest peak."""
         task, block = self.tasks[best_position(self.accuracies.table["lod"])], self.panel.blocks["markers"]
         table = pd.DataFrame(
-            {"drug": task.drug, "marker": block.values.columns, "lod": task.lods(self.markers)}
+            {"drug": task.drug, "marker": block.symbols.index, "lod": task.lods(self.markers)}
         )
         return table.join(block.features.filter(["chromosome", "position"]), on="marker")
 
@@ -273,9 +270,8 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     @property
     def accuracy_by_lod(self) -> pd.DataFrame:
         """The paper's Figure 2: accuracy and peak LOD, with 200 features of each kind and with one marker."""
-        drawn = self.score_by_genes.query(
-            "genes == 200 and features != @BOTH or genes == 1 and features == 'markers'"
-        )
+        drawn = self.score_by_genes.query("features != @BOTH")
+        drawn = drawn.query("genes == 200 or genes == 1 and features == 'markers'")
         drawn = drawn.sort_values(["genes", "features"], ascending=False, kind="stable")
         return drawn.rename(columns={"score": "accuracy"}).merge(self.accuracy_table[["drug", "lod"]])
 
@@ -407,13 +403,9 @@ class Analysis(BaseAnalysis[Parameters, Response]):
         """Each named compound's most strongly linked response, since the paper gives no dose or time."""
         if self.panel.name == "yeast":
             raise MissingDownload(str(self.p.refusal("no_table", file=PERLSTEIN_TABLE)))
-        drugs = self.responses["drug"]
-        found = {
-            name: drugs.index[[bool(re.search(SPELLINGS[name], x, re.I)) for x in drugs]] for name in names
-        }
-        return {
-            name: at[best_position(self.accuracies.table["lod"][at])] for name, at in found.items() if len(at)
-        }
+        lods = self.accuracy_table.set_index("drug", append=True)["lod"]
+        found = {name: lods.filter(regex=f"(?i){SPELLINGS[name]}") for name in names}
+        return {name: x.index[best_position(x.to_numpy())][0] for name, x in found.items() if len(x)}
 
     @property
     def named(self) -> dict[str, int]:

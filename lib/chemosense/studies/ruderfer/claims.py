@@ -82,10 +82,6 @@ def _across(
     return _judged(a, Result(id, ours, None, level, calls.n_compounds(among), tolerance))
 
 
-def account(a: Analysis) -> list[Result]:
-    return shared.account(a.data)
-
-
 def inputs(a: Analysis) -> Iterator[Result]:
     if a.panel.name in PAPER_STRAINS:
         counts = {"strains": len(a.data.response), "transcripts": a.X.shape[1], "markers": a.markers.shape[1]}
@@ -106,14 +102,12 @@ def screen(a: Analysis) -> Iterator[Result]:
 
 
 def by_size(a: Analysis) -> Iterator[Result]:
-    table, step = a.accuracies.table, a.accuracies.step
+    table, step = a.accuracies.table, a.accuracies.step.max() / len(a.tasks)
     for kind in a.by_kind:
         names = [f"{kind} {n}" for n in a.p.sizes]
         yield _across(a, f"ruderfer.{_WORDS[kind]}_best_n", partial(a.best_n, kind), names, chance=False)
         for name in names:
-            yield Result(
-                plain_id("mean_accuracy", name), table[name].mean(), tolerance=step.max() / len(step)
-            )
+            yield Result(plain_id("mean_accuracy", name), table[name].mean(), tolerance=step)
         if QUOTED[kind] in a.p.sizes:
             # Other readings are the same statistic only if they cover every response.
             name, whole = f"{kind} {QUOTED[kind]}", kind in a.kinds and len(a.reread) == len(a.tasks)
@@ -205,19 +199,16 @@ def head_to_head(a: Analysis) -> Iterator[Result]:
     yield _across(a, "ruderfer.combined_rarely_better", combined_better, [*_BEST, "both best"])
     for kind, sign in [("transcripts", 1), ("markers", -1)]:
         among = sign * lead >= 0.1 - TIE
-        yield _across(
-            a, f"ruderfer.lod_where_{kind}_lead", partial(lod_where, sign), _BEST, among, chance=False
-        )
+        id = f"ruderfer.lod_where_{kind}_lead"
+        yield _across(a, id, partial(lod_where, sign), _BEST, among, chance=False)
 
 
 def marker_share(a: Analysis) -> Iterator[Result]:
     if BOTH not in a.by_kind:
         return
     calls, shares = a.accuracies, a.marker_shares
-    found = {
-        "marker_share": Estimate(*np.clip(calls.average(shares), 0, 1)),
-        "markers_alone": calls.share(shares == 1),
-    }
+    mean = Estimate(*np.clip(calls.average(shares), 0, 1))
+    found = {"marker_share": mean, "markers_alone": calls.share(shares == 1)}
     for id, ours in found.items():
         yield _judged(a, Result(f"ruderfer.{id}", ours, compounds=calls.n_compounds(), tolerance=1e-3))
     for names, share in a.shares_by_scaling.unstack().items():
@@ -255,11 +246,9 @@ def named_compounds(a: Analysis) -> Iterator[Result]:
             yield Result(f"ruderfer.{compound}_pho84_lod", a.lod_at(k, "PHO84"), a.evidence)
         if compound == "fccp":
             yield _one(a, "fccp_gain", k, "both best", "markers best")
-            found = a.by_kind[BOTH]
+            names = (found := a.by_kind[BOTH]).genes.index
             for gene, aliases in _FCCP_GENES.items():
-                chosen = [
-                    found.genes.index[best].isin(aliases).any() for best in found.selections(k, QUOTED[BOTH])
-                ]
+                chosen = [names[best].isin(aliases).any() for best in found.selections(k, QUOTED[BOTH])]
                 yield Result(f"ruderfer.fccp_{gene}", float(np.mean(chosen)), a.evidence)
         else:
             for kind in ["transcripts"] if compound == "copper" else a.kinds:
@@ -288,9 +277,8 @@ def baselines(a: Analysis) -> Iterator[Result]:
 
 def readings(a: Analysis) -> Iterator[Result]:
     for id, each in ({"as_run": a} | a.others).items():
-        yield from (
-            _finding(each.svm_accuracies, f"readings.{id}.{kind}", f"{kind} nested") for kind in a.kinds
-        )
+        for kind in a.kinds:
+            yield _finding(each.svm_accuracies, f"readings.{id}.{kind}", f"{kind} nested")
 
 
 def learning_curve(a: Analysis) -> Iterator[Result]:

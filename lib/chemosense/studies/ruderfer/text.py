@@ -21,9 +21,8 @@ account, stability, new_samples = shared.account, shared.stability, shared.new_s
 inputs = minor(claims.inputs, "the paper's strains")
 mating_locus = minor(claims.mating_locus, "the expression of the paper's strains")
 copper = minor(claims.copper, "the response to copper, in the paper's cross of yeast")
-named_compounds = minor(
-    claims.named_compounds, "the paper's own growth table", named_compounds=lambda a: a.named_table
-)
+_TABLE = "the paper's own growth table"
+named_compounds = minor(claims.named_compounds, _TABLE, named_compounds=lambda a: a.named_table)
 arithmetic = minor(claims.arithmetic)
 
 N_SHOWN = 8
@@ -153,9 +152,8 @@ def linkage_and_accuracy(a: Analysis) -> Section | Skipped:
     if a.correlated_sizes:
         text = f"These are over the {a.usual.sum()} responses with a peak LOD up to {OUTLIER_LOD}."
     for n in a.correlated_sizes:
-        text += (
-            f"\n\nWith {count(n, 'marker')}, accuracy and LOD correlate at {a.with_lod(n, calls.table):.2f}."
-        )
+        r = a.with_lod(n, calls.table)
+        text += f"\n\nWith {count(n, 'marker')}, accuracy and LOD correlate at {r:.2f}."
         if null := [a.with_lod(n, table).value for table in calls.shuffled_tables()]:
             text += f" Shuffled profiles give {two(float(np.nanmean(null)))}."
     if len(a.correlated_sizes) == 2:
@@ -249,9 +247,7 @@ def learning_curve(a: Analysis) -> Section | Skipped:
     if not a.learning_curve:
         return Skipped("this needs at least twice as many samples as were drawn.")
     curve = a.learning_curve.items()
-    rows = [
-        (kind, k * a.p.n_samples, *calls.mean(f"{kind} nested")) for kind in a.kinds for k, calls in curve
-    ]
+    rows = [(kind, k * a.p.n_samples, *x.mean(f"{kind} nested")) for kind in a.kinds for k, x in curve]
     table = pd.DataFrame(rows, columns=["features", "samples", "value", "low", "high"])
     ends = table.groupby("features", sort=False)["value"].agg(["first", "last"])
     changes = listed(f"{kind} go from {first:.0%} to {last:.0%}" for kind, first, last in ends.itertuples())

@@ -384,11 +384,10 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
     def score_by_genes(self) -> pd.DataFrame:
         """With each N's accuracy within the training lines, and whether a split chose it."""
         fits = self.assessment.held_out
-        inner = ([x for x in held.inner if x is not None] or [np.nan * held.by_size] for held in fits)
+        known = ([x for x in held.inner if x is not None] or [np.nan * held.by_size] for held in fits)
         chosen = np.concatenate([np.isin(held.sizes, held.n_genes) for held in fits])
-        return super().score_by_genes.assign(
-            inner=np.ravel([np.mean(x, axis=0) for x in inner]), chosen=chosen
-        )
+        inner = np.ravel([np.mean(x, axis=0) for x in known])
+        return super().score_by_genes.assign(inner=inner, chosen=chosen)
 
     @property
     def featured_path(self) -> pd.DataFrame | None:
@@ -436,9 +435,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
 
     @property
     def cytoskeleton_table(self) -> pd.DataFrame:
-        rows = [
-            (drug, t.listed, t.hits, t.p, self.cytoskeleton[1][drug].p)
-            for drug, t in self.cytoskeleton[0].items()
-        ]
+        array, variable = self.cytoskeleton
+        rows = [(drug, test.listed, test.hits, test.p, variable[drug].p) for drug, test in array.items()]
         columns = ["drug", "named_genes", "cytoskeleton_or_matrix", "p_array", "p_variable_genes"]
         return pd.DataFrame(rows, columns=columns)

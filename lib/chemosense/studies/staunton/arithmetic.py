@@ -15,18 +15,15 @@ def tails() -> pd.DataFrame:
     """Both tails for each named classifier, at each size that the antifolate's test set could have had."""
     sizes = range(int(printed("smallest_test_set")), int(printed("largest_test_set")) + 1)
     cases = [("cytochalasin D", "cytochalasin", int(printed("cytochalasin_test_lines")))]
-    cases += [
-        ("NSC 633713", "antifolate", n) for n in sizes if (n * printed("antifolate_accuracy")).is_integer()
-    ]
+    fitting = (n for n in sizes if (n * printed("antifolate_accuracy")).is_integer())
+    cases += [("NSC 633713", "antifolate", n) for n in fitting]
     rows = []
     for compound, name, tested in cases:
         right = round(tested * printed(f"{name}_accuracy"))
-        rows.append(
-            (compound, right, tested, *stats.binom.sf([right - 1, right], tested, 0.5), printed(f"{name}_p"))
-        )
-    return pd.DataFrame(
-        rows, columns=["compound", "right calls, j", "test lines", "P(X ≥ j)", "P(X > j)", "printed bound"]
-    )
+        at_least, more = stats.binom.sf([right - 1, right], tested, 0.5)
+        rows.append((compound, right, tested, at_least, more, printed(f"{name}_p")))
+    columns = ["compound", "right calls, j", "test lines", "P(X ≥ j)", "P(X > j)", "printed bound"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def sums() -> dict[str, float]:

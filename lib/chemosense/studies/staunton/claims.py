@@ -18,15 +18,12 @@ from chemosense.studies.staunton import arithmetic
 from chemosense.studies.staunton.analysis import AZAGUANINE, CYTOCHALASIN, NAMED, Analysis
 from chemosense.studies.staunton.protocol import counts_of
 
+_TISSUES = ("Ovarian", "CNS")
 _RULES = ("small_class_by_sd", "few_classed", "narrow_gap", "few_training", "few_tested")
 
 
 def _claims(evidence: Evidence, **numbers: Any) -> list[Result]:
     return [Result(f"staunton.{name}", number, evidence) for name, number in numbers.items()]
-
-
-def account(a: Analysis) -> list[Result]:
-    return shared.account(a.data)
 
 
 def choose_compounds(a: Analysis) -> Iterator[Result]:
@@ -39,9 +36,8 @@ def choose_compounds(a: Analysis) -> Iterator[Result]:
         yield Result(f"staunton.largest_{name}_set", max(map(len, sets)), a.evidence)
     if a.panel.name == "nci60":
         n = a.panel.samples["tissue"].value_counts()
-        yield from _claims(
-            "original", lines=sum(n), tissues=len(n), smallest_tissue=min(n), largest_tissue=max(n)
-        )
+        yield from _claims("original", lines=sum(n), tissues=len(n))
+        yield from _claims("original", smallest_tissue=min(n), largest_tissue=max(n))
         if AZAGUANINE in a.drugs:
             yield from _claims("partial", azaguanine_selected=float(AZAGUANINE not in a.left_out))
 
@@ -75,9 +71,8 @@ def correlates(a: Analysis) -> list[Result]:
 
 def one_classifier(a: Analysis) -> Iterator[Result]:
     if (path := a.featured_path) is not None:
-        yield from findings(
-            "featured", **a.accuracies.loc[a.featured, ["right", "tested", "accuracy", "genes"]]
-        )
+        row = a.accuracies.loc[a.featured]
+        yield from findings("featured", **row[["right", "tested", "accuracy", "genes"]])
         yield from findings("featured", worst_size=path["score"].min(), best_size=path["score"].max())
 
 
@@ -90,12 +85,8 @@ def named_classifiers(a: Analysis) -> Iterator[Result]:
         if drug == CYTOCHALASIN:
             task, tissue = a.tasks[k], a.panel.samples["tissue"]
             z = (a.response[drug] - a.response[drug].mean()) / a.response[drug].std()
-            numbers: dict[str, Any] = {
-                x.lower(): mean_of(z[tissue == x].dropna()) for x in ("Ovarian", "CNS")
-            }
-            numbers["tissues_in_training"] = sum(
-                tissue.iloc[task.rows[task.training]].isin(["Ovarian", "CNS"])
-            )
+            numbers: dict[str, Any] = {x.lower(): mean_of(z[tissue == x].dropna()) for x in _TISSUES}
+            numbers["tissues_in_training"] = sum(tissue.iloc[task.rows[task.training]].isin(_TISSUES))
             numbers["test_lines"] = row["tested"]
             if len(held.rankings[0]) >= a.n_listed:
                 numbers["accuracy_30"] = accuracy_interval(counts_of(held.at(a.n_listed - 1)))
@@ -114,9 +105,8 @@ def cytoskeleton(a: Analysis) -> Iterator[Result]:
             # The share in a list drawn by chance from the genes that could be chosen.
             chance = Estimate(usual, *np.divide(stats.binom.interval(0.95, test.listed, usual), test.listed))
             yield Result(f"staunton.{name}_cytoskeleton_genes", test.hits, "substitute")
-            yield Result(
-                f"staunton.{name}_cytoskeleton", proportion(test.hits, test.listed), "substitute", chance
-            )
+            share = proportion(test.hits, test.listed)
+            yield Result(f"staunton.{name}_cytoskeleton", share, "substitute", chance)
             yield Result(f"staunton.{name}_enrichment", test.fold, "substitute")
             yield Result(f"cytoskeleton.{name}_over_variable_genes", variable[drug].fold)
     if len(
@@ -135,9 +125,8 @@ def printed_tails(a: Analysis) -> list[Result]:
 
 def shuffles(a: Analysis) -> Iterator[Result]:
     if a.nulls:
-        yield from findings(
-            "shuffles.observed", **a.shuffled["observed"].loc[0, ["significant_share", "mean_accuracy"]]
-        )
+        real = a.shuffled["observed"].loc[0]
+        yield from findings("shuffles.observed", **real[["significant_share", "mean_accuracy"]])
     for way, test in a.screen_tests.items():
         levels = {name: chance_level(a.shuffled[way][name].to_numpy()) for name in a.shuffled[way]}
         yield from findings(f"shuffles.{way}", **levels, p=test.p)
@@ -153,11 +142,3 @@ def baselines(a: Analysis) -> Iterator[Result]:
 
 def unseen_tissues(a: Analysis) -> list[Result]:
     return findings("unseen_tissues", **(a.unseen_tissues or {}))
-
-
-def readings(a: Analysis) -> Iterator[Result]:
-    return compared("readings", a.readings)
-
-
-def stability(a: Analysis) -> list[Result]:
-    return shared.stability(a)

@@ -252,16 +252,15 @@ def _in_brief(a: Analysis) -> str:
     ours += f" ({table['significant'].mean():.0%})." if a.leads_with_share else "."
     if table["tested"].min() > printed("largest_test_set"):
         ours += " Every test set here is larger than the paper's, which makes significance easier to reach."
-    does = {
-        id: f"{x.by_side('worse', 'better', 'about as well')} ({value[id]:.0%})" for id, x in a.leads.items()
-    }
+    does = {id: lead.by_side("worse", "better", "about as well") for id, lead in a.leads.items()}
     return f"""The paper reports that expression predicts response better than a coin for
         {printed("significant_count"):.0f} of {printed("compounds_selected"):.0f} compounds
         ({printed("significant_share"):.0%}). Here, on {data}, it does for {ours} {_against_chance(a)[1]}
 
         On lines that they have not seen, the classifiers average {a.mean_accuracy.value:.0%} balanced
-        accuracy, where a coin gets 50%. Genes picked at random do {does["random_genes"]}. Knowing only a
-        line's tissue, which the paper's design sets out to ignore, does {does["tissue"]}."""
+        accuracy, where a coin gets 50%. Genes picked at random do {does["random_genes"]}
+        ({value["random_genes"]:.0%}). Knowing only a line's tissue, which the paper's design sets out to ignore,
+        does {does["tissue"]} ({value["tissue"]:.0%})."""
 
 
 answer = partial(shared.answer, in_brief=_in_brief)
