@@ -1,5 +1,6 @@
 """What a notebook displays: a section, or the reason why there is none."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
@@ -42,6 +43,12 @@ class Section:
             if len(self.shown) > len(head):
                 html += markup.paragraphs(f"The first {len(head)} of {len(self.shown):,} rows.")
         return markup.bundle(html + self.details, self.text)
+
+
+def say(*parts: str, shown: pd.DataFrame | None = None, **tables: pd.DataFrame) -> Section:
+    """A section. Each part starts a paragraph, as does a blank line; other line breaks mean nothing."""
+    paragraphs = (" ".join(each.split()) for part in parts for each in re.split(r"\n\s*\n", part))
+    return Section("\n\n".join(filter(None, paragraphs)), tables, shown)
 
 
 def _cell(value: Any) -> str:

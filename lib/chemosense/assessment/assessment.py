@@ -21,8 +21,13 @@ from chemosense.assessment.protocol import Model, Protocol
 from chemosense.assessment.shuffles import ALPHA, Sequential, Shuffler, Statistic, Test, least_p
 from chemosense.assessment.task import Task
 from chemosense.estimate import Estimate
-from chemosense.evaluation.folds import codes
+from chemosense.evaluation.controls import tissue_alone
+from chemosense.evaluation.folds import Split, codes, repeated_k_fold
 from chemosense.evaluation.nulls import chance_level
+from chemosense.evaluation.seeds import stream
+
+LABEL_FOLDS, LABEL_ROUNDS = 3, 20
+"""A label is learnt in folds that are large enough to be scored one by one."""
 
 Found = TypeVar("Found")
 Role = Literal["headline", "reading", "baseline", "leak"]
@@ -149,10 +154,8 @@ class Assessment:
         for k, test in (tests if within else shuffled.lengthened(tests)).items():
             found[k][name] = test
             if k < n_searched:
-                best = shuffled.nulls[k][: self.controls.n_permutations, 1]
-                found[k][f"best_size_{name}"] = Test.of(
-                    self.held_out[k].by_size.max(), best, least_p(jobs[k][1])
-                )
+                best, null = self.held_out[k].by_size.max(), shuffled.nulls[k][: self.controls.n_permutations]
+                found[k][f"best_size_{name}"] = Test.of(best, null[:, 1], least_p(self.tasks[k]))
         return found
 
     @cached_property
@@ -199,16 +202,14 @@ class Assessment:
     @cached_property
     def leaks(self) -> list[HeldOut]:
         """The fit on genes that were ranked once, on all samples."""
-        return self._each(self.controls.leak, "Leaking on purpose")
+        return self._each(Protocol.leak, "Leaking on purpose")
 
-    def label_alone(self, k: int, label: str | None) -> HeldOut:
-        """The k-th task's calls from a label alone; for None, from the training majority or mean."""
-        task = self.tasks[k]
+    def label_alone(self, k: int, label: str | None, splits: Sequence[Split] = ()) -> HeldOut:
+        """The k-th task's calls from the training majority or mean of a label, or for None of all samples."""
+        task, rng = self.tasks[k], stream(self.controls.seed, "label alone", self.tasks[k].drug)
+        splits = splits or repeated_k_fold(task.y, LABEL_FOLDS, rng, task.groups, LABEL_ROUNDS)
         known = np.zeros(len(task.y)) if label is None else self.labels[label].to_numpy()[task.rows]
-        return self.controls.label_alone(task, known, self.measure)
-
-    def _label_score(self, k: int, label: str | None) -> Estimate:
-        return self.controls.label_score(self.tasks[k], self.label_alone(k, label))
+        return HeldOut.of(task, tissue_alone(task.y, known, splits, classifies=task.classes), self.measure)
 
     @cached_property
     def baselines(self) -> pd.DataFrame:
@@ -222,7 +223,12 @@ class Assessment:
         if random:
             yield drug, "random_genes", "baseline", chance_level(random.null)
         for label in (*self.labels, None):
-            yield drug, label or "constant", "baseline", self._label_score(k, label)
+            yield (
+                drug,
+                label or "constant",
+                "baseline",
+                Estimate(self.label_alone(k, label).score_within_folds),
+            )
         if len(held.sizes) > 1:
             yield drug, "hindsight", "leak", self.interval(self.tasks[k], held.with_hindsight())
         if len(held.rankings) == 1 or len(set(map(frozenset, held.rankings))) > 1:  # Else nothing is chosen.
@@ -239,6 +245,7 @@ class Assessment:
 
     def _signal(self, k: int) -> dict[str, object]:
         chance, tissue, random = *map(self.shuffles[k].get, ("chance", "tissue")), self.against_random[k]
+        alone = {name: self.label_alone(k, name).score_within_folds for name in self.labels}
         return {
             "drug": self.tasks[k].drug,
             "measure": self.measure.name,
@@ -248,9 +255,9 @@ class Assessment:
             "p": chance.p if chance else nan,
             "random_genes": random.null.mean() if random else nan,
             "p_random": random.p if random else nan,
-            "tissue": self._label_score(k, "tissue").value if "tissue" in self.labels else nan,
+            "tissue": alone.get("tissue", nan),
             "p_within_tissue": tissue.p if tissue else nan,
-            "batch": self._label_score(k, "batch").value if "batch" in self.labels else nan,
+            "batch": alone.get("batch", nan),
         }
 
     def detectable(self, k: int) -> float:

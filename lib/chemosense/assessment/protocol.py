@@ -9,16 +9,8 @@ from numpy.typing import ArrayLike
 from chemosense.arrays import Floats, Indices
 from chemosense.assessment.held_out import BALANCED_ACCURACY, CORRELATION, HeldOut, Measure
 from chemosense.assessment.task import Task
-from chemosense.evaluation.paths import (
-    Evaluation,
-    Fold,
-    InnerFolds,
-    Metric,
-    Screen,
-    column_means,
-    constant_score,
-    evaluate,
-)
+from chemosense.evaluation import paths
+from chemosense.evaluation.paths import Evaluation, Fold, InnerFolds, Metric, Screen
 from chemosense.methods.base import PathEstimator
 
 _NONE = np.empty(0, dtype=np.intp)
@@ -66,7 +58,7 @@ class Protocol:
 
     def evaluate(self, task: Task, screen: Screen | None, ranking: Indices | None = None) -> Evaluation:
         """The one evaluation, on the task's splits."""
-        return evaluate(
+        return paths.evaluate(
             self.method_for(task),
             task.X,
             task.y,
@@ -108,17 +100,18 @@ class Protocol:
         """The cheapest protocol that gives the same `score`."""
         return self if self.n_genes is None else self.at([self.n_genes])
 
-    def ranked_on_all(self, task: Task) -> Indices:
-        """The classic leak: features screened and ranked on training and test samples together."""
-        whole = replace(task, splits=[(np.arange(len(task.y)), _NONE)])
-        return self.at(self.sizes).evaluate(whole, self.screen(task)).folds[0].ranking
+    def leak(self, task: Task, real: HeldOut) -> HeldOut:
+        """The classic leak: the fit, at the real one's N, on features ranked with the test samples in view."""
+        whole, fixed = replace(task, splits=[(np.arange(len(task.y)), _NONE)]), self.at(self.sizes)
+        genes = fixed.evaluate(whole, self.screen(task)).folds[0].ranking
+        return fixed.fit(task, genes).at(real.choice) if len(genes) else real
 
     def train(self, task: Task) -> "Model":
         """The final model, from the task's training samples."""
         whole = replace(task, splits=[(task.training, _NONE)])
         found = self.evaluate(whole, self.screen(whole))
         (fold,), (choice,) = found.folds, self.choices(found)
-        means = column_means(task.X[np.ix_(task.rows[task.training], fold.ranking)])
+        means = paths.column_means(task.X[np.ix_(task.rows[task.training], fold.ranking)])
         return Model(self, task, fold, choice, means)
 
 
@@ -141,7 +134,7 @@ class Model:
         """For new profiles, what `HeldOut.scores` is for held-out ones."""
         ranked = X.take(self.fold.ranking, axis=1)
         if self.fold.model is None:
-            constant = constant_score(self.task.y[self.task.training], self.protocol.method.classifies)
+            constant = paths.constant_score(self.task.y[self.task.training], self.protocol.method.classifies)
             path = np.full((len(X), len(self.protocol.sizes)), constant)
         else:
             path = self.fold.model.scores(np.where(np.isnan(ranked), self.means, ranked))

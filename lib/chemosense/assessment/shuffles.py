@@ -1,8 +1,9 @@
 """Permutation tests of a whole protocol: screening, ranking, tuning and the choice of N all run again."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import ceil, comb
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -52,11 +53,8 @@ class Shuffler:
     def order(self, rows: Indices, k: int) -> Indices:
         """The k-th shuffle of these rows: for each row of the profiles, the one that takes its place."""
         within = None if self.within is None else self.within[rows]
-        dealt = shuffle(
-            len(rows), stream(self.controls.seed, self.label, k), within=within, groups=self.line[rows]
-        )
-        order = np.arange(len(self.line))
-        order[rows] = rows[dealt]
+        order, rng = np.arange(len(self.line)), stream(self.controls.seed, self.label, k)
+        order[rows] = rows[shuffle(len(rows), rng, within=within, groups=self.line[rows])]
         return order
 
     def null(self, statistic: Statistic, jobs: Sequence[tuple[Protocol, Task]], shuffles: range) -> Floats:
@@ -85,9 +83,7 @@ class Test:
     p: float
 
     @classmethod
-    def of(
-        cls, observed: float, null: ArrayLike, least_p: float = 0.0, patience: int | None = None
-    ) -> "Test":
+    def of(cls, observed: float, null: ArrayLike, least_p: float = 0.0, patience: int = 0) -> Self:
         """The test from all the tries; or, after Besag and Clifford, up to the one that exhausts `patience`.
 
         >>> Test.of(0.6, np.linspace(-0.5, 0.5, 99)).p, Test.of(0.6, [0.1, 0.7, 0.2, 0.8, 0.9], patience=2).p
@@ -95,11 +91,7 @@ class Test:
         """
         values = np.asarray(null, dtype=np.float64)
         hits = reaching(observed, values).nonzero()[0]
-        p = (
-            patience / (hits[patience - 1] + 1)
-            if patience and len(hits) >= patience
-            else p_value(observed, values)
-        )
+        p = patience / (hits[patience - 1] + 1) if 0 < patience <= len(hits) else p_value(observed, values)
         return cls(observed, values, max(float(p), least_p))
 
 
@@ -114,6 +106,7 @@ def least_p(task: Task) -> float:
     return (1 + int(2 * share.sum() == len(share))) / comb(len(share), int(share.sum()))
 
 
+@dataclass(eq=False)
 class Sequential:
     """Permutation tests of many drugs, which stop early on the hopeless and go on with the promising.
 
@@ -121,11 +114,13 @@ class Sequential:
     `nulls` holds, for each job, its shuffles so far × `scores`.
     """
 
-    def __init__(
-        self, shuffler: Shuffler, jobs: Sequence[tuple[Protocol, Task]], observed: Sequence[float]
-    ) -> None:
-        self.shuffler, self.jobs, self.observed = shuffler, jobs, observed
-        self.nulls = {k: np.empty((0, 2)) for k, (_, task) in enumerate(jobs) if shuffler.can_move(task)}
+    shuffler: Shuffler
+    jobs: Sequence[tuple[Protocol, Task]]
+    observed: Sequence[float]
+
+    def __post_init__(self) -> None:
+        moving = (k for k, (_, task) in enumerate(self.jobs) if self.shuffler.can_move(task))
+        self.nulls = {k: np.empty((0, 2)) for k in moving}
 
     def _extend(self, active: Sequence[int], end: int) -> None:
         for start in {len(self.nulls[k]) for k in active}:
@@ -133,11 +128,14 @@ class Sequential:
             more = self.shuffler.null(scores, [self.jobs[k] for k in alike], range(start, end))
             self.nulls |= {k: np.vstack([self.nulls[k], more[:, j]]) for j, k in enumerate(alike)}
 
-    def _hits(self, k: int) -> int:
-        return int(reaching(self.observed[k], self.nulls[k][:, 0]).sum())
+    def _hits(self, k: int) -> Indices:
+        return reaching(self.observed[k], self.nulls[k][:, 0]).nonzero()[0]
 
-    def _test(self, k: int, patience: int | None) -> Test:
-        return Test.of(self.observed[k], self.nulls[k][:, 0], least_p(self.jobs[k][1]), patience)
+    def _test(self, k: int, patience: int) -> Test:
+        """Only the shuffles that decided p are kept, so that nothing depends on which drugs come first."""
+        hits, null = self._hits(k), self.nulls[k][:, 0]
+        null = null[: max(hits[patience - 1] + 1, FIRST_ROUND)] if 0 < patience <= len(hits) else null
+        return Test.of(self.observed[k], null, least_p(self.jobs[k][1]), patience)
 
     def tests(self, n_whole: int = 0) -> dict[int, Test]:
         """The test of each job that has something to shuffle. The first `n_whole` get every shuffle."""
@@ -146,14 +144,8 @@ class Sequential:
         while active and end < n:
             end = min(max(2 * end, FIRST_ROUND), n) if patience else n
             self._extend(active, end)
-            active = [k for k in active if k < n_whole or not patience or self._hits(k) < patience]
-        tests = {k: self._test(k, patience) for k in self.nulls}
-        # Only the shuffles that decided p are kept, so that nothing depends on which drugs come first.
-        return {k: replace(test, null=test.null[: self._needed(k, patience)]) for k, test in tests.items()}
-
-    def _needed(self, k: int, patience: int | None) -> int | None:
-        hits = reaching(self.observed[k], self.nulls[k][:, 0]).nonzero()[0]
-        return max(hits[patience - 1] + 1, FIRST_ROUND) if patience and len(hits) >= patience else None
+            active = [k for k in active if k < n_whole or not patience or len(self._hits(k)) < patience]
+        return {k: self._test(k, patience) for k in self.nulls}
 
     def lengthened(self, tests: dict[int, Test]) -> dict[int, Test]:
         """The tests, with more shuffles wherever only the floor of p keeps a drug from being discovered.
@@ -166,7 +158,7 @@ class Sequential:
         end, most = self.shuffler.controls.n_permutations, ceil(len(tests) / ALPHA) - 1
         while 1 / (end + 1) <= ALPHA and end < most:
             q = false_discovery_control([test.p for test in tests.values()]).round(12)
-            held_back = [k for k, each in zip(tests, q, strict=True) if each > ALPHA and not self._hits(k)]
+            held_back = [k for k, x in zip(tests, q, strict=True) if x > ALPHA and not len(self._hits(k))]
             end = min(2 * end + 1, most)
             self._extend(held_back, end)
             tests = tests | {k: self._test(k, patience=1) for k in held_back}

@@ -46,10 +46,8 @@ def class_calls(task: Task, held: HeldOut, *, every_size: bool) -> pd.DataFrame:
     if not task.classes:
         calls = calls - np.array([np.median(task.y[train]) for train, _ in task.splits])[held.fold, None]
     sample = held.sample.repeat(calls.shape[1])
-    table = {"row": task.rows[sample], "sensitive": truth[sample] == 1}
-    return pd.DataFrame(table | {"wrong": (calls.ravel() > 0) != table["sensitive"]})[
-        ~np.isnan(truth[sample])
-    ]
+    table = pd.DataFrame({"row": task.rows[sample], "sensitive": truth[sample] == 1})
+    return table.assign(wrong=(calls.ravel() > 0) != table["sensitive"])[~np.isnan(truth[sample])]
 
 
 def sample_errors(calls: pd.DataFrame, samples: pd.Index) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The numbers that the papers print, one row each in `data/claims/`."""
 
 import csv
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -133,3 +134,8 @@ def claim(claim_id: str) -> Claim:
     author = claim_id.partition(".")[0]
     (file,) = CLAIMS.glob(f"{author}{'[0-9]' * 4}.csv")
     return claims_of(file.stem)[claim_id]
+
+
+def printed_by(author: str) -> Callable[[str], float]:
+    """What gives one paper's numbers, by the last part of their ids."""
+    return lambda name: claim(f"{author}.{name}").value

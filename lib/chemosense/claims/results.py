@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from chemosense.estimate import Estimate
 
@@ -54,3 +54,13 @@ class Result:
             if isinstance(self.ours, Estimate)
             else Estimate(float(self.ours))
         )
+
+
+def results(prefix: str, evidence: Evidence | None = None, /, **numbers: Any) -> list[Result]:
+    """Numbers by the last part of their ids: answers to claims if there is evidence, and else findings."""
+    return [Result(f"{prefix}.{name}", number, evidence) for name, number in numbers.items()]
+
+
+def tiny_p(id: str, p: float, evidence: Evidence | None = None) -> Result:
+    """A p-value, held on the log scale."""
+    return Result(id, float(p), evidence, tolerance=1e-4, log=True)

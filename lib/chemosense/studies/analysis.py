@@ -1,7 +1,7 @@
 """What every paper's analysis has: tasks from a panel, their assessment, and the tables that follow."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment import Assessment, Controls, Protocol, Row, Task, comparison
+from chemosense.assessment import Assessment, Controls, Protocol, Task, comparison
 from chemosense.assessment.assessment import score_by_genes
 from chemosense.assessment.stability import selection_frequency
 from chemosense.claims.results import Evidence
@@ -166,11 +166,9 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     def classed(self, drug: str, classes: pd.Series, fewest: int = FEWEST_IN_A_CLASS) -> Task:
         """The task, still without splits, of the tested samples whose lines have a class."""
-        n_sensitive, n_resistant = (classes == 1).sum(), (classes == 0).sum()
-        if min(n_sensitive, n_resistant) < fewest:
-            raise self.p.refusal(
-                "small_class", n_sensitive=n_sensitive, n_resistant=n_resistant, fewest=fewest
-            )
+        sizes = {"n_sensitive": (classes == 1).sum(), "n_resistant": (classes == 0).sum()}
+        if min(sizes.values()) < fewest:
+            raise self.p.refusal("small_class", fewest=fewest, **sizes)
         y = classes.reindex(self.line).to_numpy()
         rows = np.flatnonzero(~np.isnan(y) & self.response[drug].notna())
         return Task(drug, self.X, rows, y[rows], self.line[rows], (), classes=True)
@@ -212,14 +210,14 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     # The assessment
 
-    def controls_of(self, kind_of: type[Controls] = Controls, n_random: int = 99, **more: Any) -> Controls:
+    def controls(self, n_random: int = 99, **more: Any) -> Controls:
         """The checks that the parameters ask for; by default, those that every user gets."""
-        common = self.p.model_dump(include={"seed", "n_permutations"}) | {"workers": self.p.workers}
-        return kind_of(**common, n_random=self.p.n_random or n_random, **more)
+        more |= {"n_permutations": self.p.n_permutations, "n_random": self.p.n_random or n_random}
+        return Controls(seed=self.p.seed, workers=self.p.workers, **more)
 
-    def pinned_controls(self) -> Controls:
-        """Those of a run on a built-in panel, whose draws and folds may be its own."""
-        return self.controls_of()
+    def built_in_controls(self) -> Controls:
+        """Those of a run on a built-in panel, which asks the paper's questions."""
+        return self.controls()
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -230,7 +228,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
             lines=self.lines,
             genes=self.block.symbols[self.expression.columns],
             labels=self.labels,
-            controls=self.controls_of() if self.is_own else self.pinned_controls(),
+            controls=self.controls() if self.is_own else self.built_in_controls(),
             copies=self._grouping[1],
         )
 
@@ -283,13 +281,11 @@ class BaseAnalysis(ABC, Generic[P, T]):
     @cached_property
     def readings(self) -> pd.DataFrame:
         """A `comparison` of the headline with its other readings, one change at a time."""
-
-        def rows() -> Iterator[Row]:
-            for name, each in ({"as_run": self} | self.others).items():
-                for facet, estimate in self.headlines(each).items():
-                    yield facet, name, "headline" if each is self else "reading", estimate
-
-        return comparison(rows())
+        return comparison(
+            (facet, name, "headline" if each is self else "reading", estimate)
+            for name, each in ({"as_run": self} | self.others).items()
+            for facet, estimate in self.headlines(each).items()
+        )
 
     @property
     def featured(self) -> int:

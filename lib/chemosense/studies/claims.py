@@ -5,12 +5,11 @@ from functools import partial
 from inspect import isfunction
 from math import isnan
 from types import ModuleType
-from typing import Any
 
 import pandas as pd
 
 from chemosense.claims.ledger import Ledger
-from chemosense.claims.results import Result, plain_id
+from chemosense.claims.results import Result, plain_id, results
 from chemosense.data.panel import Panel
 from chemosense.estimate import Estimate
 from chemosense.evaluation.nulls import chance_level
@@ -32,16 +31,6 @@ def open_ledger(a: BaseAnalysis, claims: ModuleType) -> Ledger:
     sections = {"answer": answer} if a.is_own else checks | public
     doubts = [*a.data.doubts, *(a.new_cohort.doubts if a.new_cohort else ())]
     return opening.open_ledger(a.data, a.p, {name: partial(f, a) for name, f in sections.items()}, doubts)
-
-
-def findings(prefix: str, **numbers: Any) -> list[Result]:
-    """Numbers of our own to pin."""
-    return [Result(f"{prefix}.{name}", number) for name, number in numbers.items()]
-
-
-def tiny_p(id: str, p: float, evidence: Any = None) -> Result:
-    """A p-value, held on the log scale."""
-    return Result(id, float(p), evidence, tolerance=1e-4, log=True)
 
 
 def compared(prefix: str, comparison: pd.DataFrame) -> Iterator[Result]:
@@ -70,7 +59,7 @@ def readings(a: BaseAnalysis) -> Iterator[Result]:
 def account(a: BaseAnalysis, panel: Panel | None = None) -> list[Result]:
     """The size of the data."""
     samples, responses = (panel or a.data).response.shape
-    return findings("panel", samples=samples, responses=responses)
+    return results("panel", samples=samples, responses=responses)
 
 
 def shuffles(a: BaseAnalysis) -> Iterator[Result]:

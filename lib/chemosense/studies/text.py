@@ -1,6 +1,5 @@
 """The sections that every notebook has, and the mark for those that concern only the paper."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Any
@@ -9,6 +8,7 @@ import pandas as pd
 
 from chemosense import markup
 from chemosense.assessment import ALPHA, Test
+from chemosense.assessment.controls import MOST_FEATURED
 from chemosense.assessment.summary import labelled, summary
 from chemosense.claims import scorecard
 from chemosense.claims.published import claim
@@ -16,24 +16,22 @@ from chemosense.claims.record import Entry
 from chemosense.claims.results import Result
 from chemosense.data.drugs import full_name
 from chemosense.data.panel import Panel
+from chemosense.estimate import Estimate
 from chemosense.evaluation.nulls import chance_level
-from chemosense.sections import Section, Skipped, section
+from chemosense.sections import Section, Skipped, say, section
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.claims import STEADY
-from chemosense.wording import by_reason, count, listed, permutation_p, two
+from chemosense.wording import by_reason, count, listed, permutation_p, points, two
 
 Words = Callable[[Any], Section | Skipped]
 """From a paper's analysis, a section."""
+Contest = tuple[str, str, Test | Estimate | None]
+"""Who is compared with what, and the test or the difference, if there is one."""
 
 NO_PERMUTATIONS = Skipped("n_permutations is 0, so nothing is shuffled.")
+_ANSWERS = {"beats": "yes", "does not clearly beat": "not clearly", "loses to": "no"}
 _BESIDE = ("claim", "published", "ours", "95% interval")
 _NOT_YOURS = Skipped("this concerns the paper's own study, and not your data.")
-
-
-def say(*parts: str, shown: pd.DataFrame | None = None, **tables: pd.DataFrame) -> Section:
-    """A section. Each part starts a paragraph, as does a blank line; other line breaks mean nothing."""
-    paragraphs = (" ".join(each.split()) for part in parts for each in re.split(r"\n\s*\n", part))
-    return Section("\n\n".join(filter(None, paragraphs)), tables, shown)
 
 
 def paper_only(words: Words, yours: Words = lambda _: _NOT_YOURS) -> Words:
@@ -60,9 +58,23 @@ def minor(numbers: Callable[[Any], Iterable[Result]], needs: str = "", **tables:
     return paper_only(words)
 
 
-def beats(p: float) -> str:
-    """What a p-value allows one to say."""
-    return "beats" if p <= ALPHA else "does not clearly beat"
+def beats(found: Test | Estimate) -> str:
+    """What a test, or a difference with its interval, allows one to say."""
+    if isinstance(found, Test):
+        return "beats" if found.p <= ALPHA else "does not clearly beat"
+    return found.by_side("beats", "loses to", "does not clearly beat")
+
+
+def in_sum(contests: Iterable[Contest], *notes: str, of: str = "drug", gain: Callable = points) -> Section:
+    """What survives, as one table: a column for each contestant, and a row for each rival."""
+    rows = [(who, rival, x) for who, rival, x in contests if x is not None]
+    rows = [(*row, beats(x), f"p = {x.p:.2g}" if isinstance(x, Test) else gain(x)) for *row, x in rows]
+    table = pd.DataFrame(rows, columns=[of, "rival", "outcome", "evidence"])
+    cells = table.assign(cell=[f"{_ANSWERS[outcome]}: {why}" for *_, outcome, why in rows])
+    shown = cells.pivot(index="rival", columns=of, values="cell").loc[table["rival"].unique()]
+    shown = shown[table[of].unique()[:MOST_FEATURED]].rename_axis("Does it beat…").reset_index()
+    text = "“Not clearly” means that these data cannot tell. No row allows for the number of tests."
+    return say(text, *notes, shown=shown, contests=table)
 
 
 def evidence_of(test: Test, tries: str = "shuffle") -> str:
@@ -134,14 +146,14 @@ def shuffles(a: BaseAnalysis) -> Section | Skipped:
     for drug, tests in list(by_drug.items())[: len(found.featured)]:
         free, level = tests["chance"], chance_level(tests["chance"].null)
         text = f"""{drug}: 95% of shuffles give {found.measure.name} between {two(level.low)} and
-            {two(level.high)}, and the observed {two(free.observed)} {beats(free.p)} chance
+            {two(level.high)}, and the observed {two(free.observed)} {beats(free)} chance
             ({evidence_of(free)})."""
         if within := tests.get("tissue"):
-            text += f" It {beats(within.p)} {words['tissue']} (p = {within.p:.2g})."
+            text += f" It {beats(within)} {words['tissue']} (p = {within.p:.2g})."
         if best := tests.get("best_size_chance"):
             text += f""" Picking the best of {len(found.protocol.sizes)} values of N afterwards adds
                 {two(best.null.mean() - level.value)} to an average shuffle. Held to that standard, the best
-                observed score, {two(best.observed)}, {beats(best.p)} chance (p = {best.p:.2g})."""
+                observed score, {two(best.observed)}, {beats(best)} chance (p = {best.p:.2g})."""
         parts.append(text)
     every = {f"{drug} against {words[id]}": t for drug, tests in by_drug.items() for id, t in tests.items()}
     return say(*parts, shuffles=null_table(every, f"held-out {found.measure.name}"))
@@ -155,7 +167,7 @@ def baselines(a: BaseAnalysis) -> Section:
         text = f"{drug}: the held-out {found.measure.name} is {value['as_run']}"
         text += f", and {value['nested']} when each fold chooses N for itself." if "nested" in value else "."
         if random := found.against_random[k]:
-            text += f""" It {beats(random.p)} random genes, which average {value["random_genes"]}
+            text += f""" It {beats(random)} random genes, which average {value["random_genes"]}
                 ({evidence_of(random, "draw")})."""
         labels = listed(f"{known.name} gives {value[name]}" for name, known in found.labels.items())
         leaks = listed(f"{two(x.value)} with {x.label}" for x in rows.itertuples() if x.role == "leak")

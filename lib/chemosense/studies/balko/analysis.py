@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemosense.assessment import Assessment, Controls, HeldOut, Row, Task, comparison
+from chemosense.assessment import Assessment, HeldOut, Row, Task, comparison
 from chemosense.data import drugs, gdsc, lung, ontology
 from chemosense.data.panel import Panel
 from chemosense.data.tables import gene_sets
@@ -105,9 +105,6 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def class_table(self, task: Task) -> pd.DataFrame:
         table, theirs = super().class_table(task), lung.table3()["line"] if self.panel.name == "gdsc" else ()
         return table.assign(in_paper=table["sample"].isin(theirs))
-
-    def pinned_controls(self) -> Controls:
-        return self.controls_of(protocol.FoldControls)
 
     @cached_property
     def checked(self) -> Assessment:
@@ -340,21 +337,21 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         return {name: rank_correlation(score, months) for name, score in scores.items()}
 
     @cached_property
-    def validations(self) -> dict[str, Estimate]:
-        """The chief of these tests, wherever the downloads allow. All but the first are of the published genes."""
-        tests: dict[str, Callable[[], Any]] = {
-            "our_phospho": lambda: self.phospho_rho(OURS),
-            "new_lines": lambda: self.other_screens(PUBLISHED).loc[0, "value":"high"],
-            "mutation_rule": lambda: self.gain_over_mutation(PUBLISHED),
-            "phospho": lambda: self.phospho_rho(PUBLISHED),
-            "mutants": lambda: self.mutant_areas.loc[1, "value":"high"],
-            "egfr": lambda: self.gain_over_egfr,
-            "patients": lambda: self.patients[PUBLISHED],
+    def validations(self) -> dict[tuple[str, str], Estimate]:
+        """By signature, the chief of these tests that the downloads allow. Zero means no gain."""
+        tests: dict[tuple[str, str], Callable[[], Any]] = {
+            (PUBLISHED, "new_lines"): lambda: self.other_screens(PUBLISHED).loc[0, "value":"high"],
+            (PUBLISHED, "mutation_rule"): lambda: self.gain_over_mutation(PUBLISHED),
+            (OURS, "phospho"): lambda: self.phospho_rho(OURS),
+            (PUBLISHED, "phospho"): lambda: self.phospho_rho(PUBLISHED),
+            (PUBLISHED, "mutants"): lambda: self.mutant_areas.loc[1, "value":"high"] - 0.5,
+            (PUBLISHED, "egfr"): lambda: self.gain_over_egfr,
+            (PUBLISHED, "patients"): lambda: self.patients[PUBLISHED],
         }
         found = {}
-        for id, test in tests.items():
+        for key, test in tests.items():
             with suppress(MissingDownload):
-                found[id] = Estimate(*test())
+                found[key] = Estimate(*test())
         return found
 
     @cached_property

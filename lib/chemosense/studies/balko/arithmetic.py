@@ -7,11 +7,12 @@ from typing import NamedTuple
 import pandas as pd
 from scipy import stats
 
-from chemosense.claims.published import claim
+from chemosense.claims.published import claim, printed_by
 from chemosense.data import lung
 from chemosense.studies.balko.protocol import CHIPS, N_SENSITIVE
 
 MODELS = (10, 50, 180)
+printed = printed_by("balko")
 
 
 class Calls(NamedTuple):
@@ -31,11 +32,6 @@ class Calls(NamedTuple):
     def p(self) -> float:
         """Fisher's exact test, one-sided in the paper's favour."""
         return float(stats.fisher_exact([self[:2], self[2:]], alternative="greater").pvalue)
-
-
-def printed(name: str) -> float:
-    """One of the paper's numbers."""
-    return claim(f"balko.{name}").value
 
 
 def _fitting(cohort: str, model: int, n_low: int) -> list[Calls]:

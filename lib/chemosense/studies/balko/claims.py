@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any
 
-from chemosense.claims.results import Evidence, Result, plain_id
+from chemosense.claims.results import Result, plain_id, results, tiny_p
 from chemosense.data import lung
 from chemosense.data.gdsc import gdsc_lines, gdsc_response
 from chemosense.estimate import Estimate
@@ -13,7 +13,7 @@ from chemosense.evaluation.intervals import proportion
 from chemosense.studies import claims as shared
 from chemosense.studies.balko import arithmetic as sums
 from chemosense.studies.balko.analysis import ERLOTINIB, IC50_CUTS, OURS, PUBLISHED, WITH_T790M, Analysis
-from chemosense.studies.claims import compared, findings, tiny_p
+from chemosense.studies.claims import compared
 
 _MODELS = {(OURS, "10"): 10, (PUBLISHED, "50"): 50, (PUBLISHED, "all"): 180}
 """The sizes that stand for the paper's models. Our copy of its list has no ranks, so ours is the best ten."""
@@ -21,10 +21,6 @@ _MODELS = {(OURS, "10"): 10, (PUBLISHED, "50"): 50, (PUBLISHED, "all"): 180}
 
 def _for_erlotinib(results: Callable[[Analysis], Iterable[Result]]) -> Callable[[Analysis], Iterable[Result]]:
     return wraps(results)(lambda a: results(a) if a.of_the_paper else ())
-
-
-def _claims(evidence: Evidence | None, **numbers: Any) -> list[Result]:
-    return [Result(f"balko.{name}", number, evidence) for name, number in numbers.items()]
 
 
 def _of_model(signature: str, size: str, name: str, ours: Any, chance: Estimate | None = None) -> Result:
@@ -35,14 +31,14 @@ def _of_model(signature: str, size: str, name: str, ours: Any, chance: Estimate 
 
 def account(a: Analysis) -> list[Result]:
     y = a.tasks[0].y
-    return shared.account(a, a.panel) + findings("classes", sensitive=y.sum(), resistant=(1 - y).sum())
+    return shared.account(a, a.panel) + results("classes", sensitive=y.sum(), resistant=(1 - y).sum())
 
 
 @_for_erlotinib
 def signature(a: Analysis) -> Iterator[Result]:
     funnel, in_set = a.funnel, a.protocol.chain.in_set
     tested, called, annotated = len(funnel.tested), len(funnel.called), len(funnel.annotated)
-    yield from _claims(a.evidence, probes_tested=tested, sam_genes=called, go_probes=annotated)
+    yield from results("balko", a.evidence, probes_tested=tested, sam_genes=called, go_probes=annotated)
     yield Result("balko.signature_genes", len(a.genes), a.evidence)
     if funnel.sam_cut and funnel.set_cut and in_set is not None:
         background = proportion(in_set[funnel.tested].sum(), tested)
@@ -55,32 +51,36 @@ def cross_validation(a: Analysis) -> Iterator[Result]:
     held = a.assessment.held_out[0]
     evidence, others = a.evidence if a.of_the_paper else None, shared.other_readings(a, a.tasks[0].drug)
     yield Result("balko.line_out_accuracy", a.estimates[0], evidence, readings=others)
-    yield from _claims(evidence, fold_genes_fewest=held.n_genes.min(), fold_genes_most=held.n_genes.max())
+    yield from results(
+        "balko", evidence, fold_genes_fewest=held.n_genes.min(), fold_genes_most=held.n_genes.max()
+    )
     uncut, empty = a.folds_without_sam(held), sum(held.n_genes == 0)
-    yield from findings("line_out", folds_without_sam=uncut, empty_folds=empty)
+    yield from results("line_out", folds_without_sam=uncut, empty_folds=empty)
     for row in a.score_by_genes[: len(held.sizes)].itertuples():
         yield Result(f"line_out.accuracy_{row.genes}", Estimate(row.score, row.low, row.high))
     yield from compared("folds", a.scheme_scores)
-    yield from findings("simulation", **a.simulation.mean())
+    yield from results("simulation", **a.simulation.mean())
 
 
 @_for_erlotinib
 def published_predictor(a: Analysis) -> Iterator[Result]:
-    yield from findings("published", **a.published_genes)
+    yield from results("published", **a.published_genes)
     listed, markers = lung.published_signature().index, ["VIM", "CDH1", "CTNNB1"]
     subunits = [listed[listed.str.match(pattern)] for pattern in ("PIK3C", "PIK3R")]
     oncogenes = listed.isin(["EGFR", "SRC", "BRAF"]).sum() + any(map(len, subunits))
-    yield from _claims("original", published_genes=len(listed), oncogenes_listed=oncogenes)
-    yield from _claims("original", emt_listed=sum(listed.isin(markers)))
+    yield from results("balko", "original", published_genes=len(listed), oncogenes_listed=oncogenes)
+    yield from results("balko", "original", emt_listed=sum(listed.isin(markers)))
     raised = sum((lung.fold_changes().reindex(kind) > 0).any() for kind in subunits)
-    yield from _claims("partial", pi3k_raised=raised)
-    yield from _claims("substitute", emt_differential=lung.differential_genes().index.isin(markers).sum())
+    yield from results("balko", "partial", pi3k_raised=raised)
+    yield from results(
+        "balko", "substitute", emt_differential=lung.differential_genes().index.isin(markers).sum()
+    )
 
 
 @_for_erlotinib
 def our_lines(a: Analysis) -> Iterator[Result]:
     lines = a.reserved_lines(OURS)[["right", "mutation_right"]]
-    yield from findings("our_lines", **lines.sum(), gain=a.gain_over_mutation(OURS))
+    yield from results("our_lines", **lines.sum(), gain=a.gain_over_mutation(OURS))
     yield from compared("screens", a.other_screens(OURS))
     # Whether GDSC agrees with what the paper's Table 1 says of its lines.
     named = lung.table3().dropna()
@@ -89,7 +89,7 @@ def our_lines(a: Analysis) -> Iterator[Result]:
     egfr, kras = named.index.isin(["H1650", "PC-9", "H3255", "H1975"]), named.index.isin(["A549", "H358"])
     ahead = response[named.query("role == 'training' and sensitive").index] > response["A549"]
     agree = (status["EGFR"] == egfr) & (status["KRAS"] == kras)
-    yield from _claims(a.evidence, mutation_status=agree.sum(), training_order=ahead.sum())
+    yield from results("balko", a.evidence, mutation_status=agree.sum(), training_order=ahead.sum())
 
 
 @_for_erlotinib
@@ -125,9 +125,9 @@ def _phospho(a: Analysis, signature: str) -> Iterator[Result]:
 @_for_erlotinib
 def our_tumours(a: Analysis) -> Iterator[Result]:
     yield from _phospho(a, OURS)
-    yield from findings(OURS, phospho_rho=a.phospho_rho(OURS), mutation_auc=a.mutation_area)
+    yield from results(OURS, phospho_rho=a.phospho_rho(OURS), mutation_auc=a.mutation_area)
     for name, column in a.scalings.items():
-        yield from findings(f"scaling.{name}", **column)
+        yield from results(f"scaling.{name}", **column)
 
 
 @_for_erlotinib
@@ -151,11 +151,11 @@ def mutant_tumours(a: Analysis) -> Iterator[Result]:
 
 @_for_erlotinib
 def patients(a: Analysis) -> list[Result]:
-    return findings("battle", **a.patients)
+    return results("battle", **a.patients)
 
 
 def random_genes(a: Analysis) -> list[Result]:
-    return findings("baselines", p_random=test.p) if (test := a.checked.against_random[0]) else []
+    return results("baselines", p_random=test.p) if (test := a.checked.against_random[0]) else []
 
 
 @_for_erlotinib
@@ -169,7 +169,9 @@ def sam_terms(a: Analysis) -> Iterator[Result]:
 def pathways(a: Analysis) -> Iterator[Result]:
     for (background, key), found in a.pathways.items():
         if background == "chip":
-            yield from _claims("partial", **{f"{key}_genes": found.hits, f"{key}_enriched": found.fold})
+            yield from results(
+                "balko", "partial", **{f"{key}_genes": found.hits, f"{key}_enriched": found.fold}
+            )
             yield tiny_p(f"balko.{key}_p", found.p, "partial")
         else:
             yield Result(f"pathways.{key}_fold_after_filter", found.fold)
@@ -177,10 +179,10 @@ def pathways(a: Analysis) -> Iterator[Result]:
 
 
 def arithmetic(a: Analysis) -> Iterator[Result]:
-    yield from _claims("arithmetic", **sums.sums())
+    yield from results("balko", "arithmetic", **sums.sums())
     yield from (Result(plain_id("implied", "p", *key), x.p) for key, x in sums.implied_tables().items())
-    yield from findings("implied.new_lines", **sums.table_3("validation").sum())
-    yield from findings("implied.p_girard", **dict(zip(("2um", "3um"), sums.girard().values(), strict=True)))
+    yield from results("implied.new_lines", **sums.table_3("validation").sum())
+    yield from results("implied.p_girard", **dict(zip(("2um", "3um"), sums.girard().values(), strict=True)))
     duke = sums.duke_tables()
-    yield from findings("implied", duke_called=duke[0][-1].called, duke_solutions=len(duke))
+    yield from results("implied", duke_called=duke[0][-1].called, duke_solutions=len(duke))
     yield Result("implied.p_duke_mutants", sums.duke_mutants()[1])

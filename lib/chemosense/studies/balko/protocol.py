@@ -1,20 +1,18 @@
 """The method: the paper's chain from an array to a signature, and a signature's use on other cohorts."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats, Indices, Mask
-from chemosense.assessment import Controls, HeldOut, Protocol, Task
+from chemosense.assessment import HeldOut, Protocol, Task
 from chemosense.data import ontology
 from chemosense.data.panel import Block
 from chemosense.errors import InputError
-from chemosense.estimate import Estimate
-from chemosense.evaluation.folds import Split, codes, leave_one_out
+from chemosense.evaluation.folds import codes, leave_one_out
 from chemosense.evaluation.metrics import accuracy
 from chemosense.evaluation.paths import evaluate
 from chemosense.evaluation.seeds import stream
@@ -193,24 +191,6 @@ class Signature(Protocol):
 
         held = self.read(task, self.evaluate(task, screen, ranking))
         return replace(held, by_fold=dict(zip(("sam_cut", "gene_set_cut"), np.array(cuts).T, strict=False)))
-
-
-@dataclass(frozen=True, kw_only=True)
-class FoldControls(Controls):
-    """Every baseline in the signature's own folds, with random genes as many as the median fold keeps."""
-
-    def draws(self, task: Task, pool: Indices, size: int) -> Iterator[Indices]:
-        for k in count():
-            yield stream(self.seed, "random genes", task.drug, k).choice(pool, size, replace=False)
-
-    def for_random_genes(self, protocol: Protocol, real: HeldOut) -> tuple[Protocol, None]:
-        return protocol.at([max(int(np.median(real.n_genes)), 1)]), None
-
-    def label_splits(self, task: Task) -> Sequence[Split]:
-        return task.splits
-
-    def label_score(self, task: Task, held: HeldOut) -> Estimate:
-        return self.interval(task, held, None)
 
 
 def simulated_study(shared: tuple[Floats, int], k: int) -> list[float]:

@@ -6,20 +6,18 @@ from math import comb
 
 import pandas as pd
 
-from chemosense.assessment import ALPHA
 from chemosense.assessment.summary import labelled
 from chemosense.data import lung, ontology
 from chemosense.errors import MissingDownload
-from chemosense.estimate import Estimate
-from chemosense.sections import Section, Skipped
+from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.analysis import class_names
 from chemosense.studies.balko import Analysis, claims
 from chemosense.studies.balko import arithmetic as sums
 from chemosense.studies.balko.analysis import OURS, PUBLISHED, STRICT_FDR
 from chemosense.studies.balko.protocol import CHIPS, N_SENSITIVE, SIMULATED_GENES, SIMULATED_NOISE
-from chemosense.studies.text import beats, in_place_of, minor, paper_only, say
-from chemosense.wording import listed, span
+from chemosense.studies.text import beats, in_place_of, minor, paper_only
+from chemosense.wording import listed, span, two
 
 shuffles, baselines = shared.shuffles, shared.baselines
 stability, new_samples = shared.stability, shared.new_samples
@@ -56,14 +54,13 @@ _LABELS = _SIGNATURES | {
     "e2f1": "E2F1 targets",
     "creb": "Tax/CREB targets",
 }
-_QUESTIONS = {
-    "our_phospho": ("Does our signature track phospho-EGFR in tumours?", "ρ"),
-    "new_lines": ("Do the published genes track response in new lung lines?", "ρ"),
-    "mutation_rule": ("Do they call the paper's test lines better than mutation?", "gain in accuracy"),
-    "phospho": ("Do they track phospho-EGFR in tumours?", "ρ"),
-    "mutants": ("Do they find EGFR-mutant tumours?", "ROC area"),
-    "egfr": ("Do they find them better than EGFR mRNA alone?", "gain in ROC area"),
-    "patients": ("Do they predict how long patients benefit?", "ρ"),
+_RIVALS = {
+    "new_lines": "chance, on response in new lung lines (ρ)",
+    "mutation_rule": "mutation status, on the paper's test lines (gain in accuracy)",
+    "phospho": "chance, on phospho-EGFR in tumours (ρ)",
+    "mutants": "chance, at finding EGFR-mutant tumours (ROC area less 0.5)",
+    "egfr": "EGFR mRNA, at finding them (gain in ROC area)",
+    "patients": "chance, on how long patients benefit (ρ)",
 }
 
 
@@ -138,14 +135,11 @@ def signature(a: Analysis) -> Section:
             cut. It needs human gene symbols, which a `probe_map` can supply."""
     text += f" So the signature has {len(funnel.kept):,} genes."
     if a.tasks[0].groups is not None:
-        text += " As in the paper, SAM takes replicates as independent, so its error rate is too hopeful."
+        text += " SAM takes replicates as independent, so its error rate is too hopeful."
+    filtered = chain.present is not None or chain.excluded is not None
     steps = [
         ("measured", n_features, True),
-        (
-            "present, not excluded",
-            len(funnel.tested),
-            chain.present is not None or chain.excluded is not None,
-        ),
+        ("present, not excluded", len(funnel.tested), filtered),
         ("called by SAM", len(funnel.called if funnel.sam_cut else funnel.tested), funnel.sam_cut),
         (where, len(funnel.annotated), funnel.set_cut),
         ("best probe of each gene", len(funnel.kept), chain.gene is not None),
@@ -328,40 +322,30 @@ def arithmetic(a: Analysis) -> Section:
 
 @_for_erlotinib
 def what_holds_up(a: Analysis) -> Section:
-    """One row for each question that this run could put."""
-    chance, random, rows = a.checked.against_chance[0].get("chance"), a.checked.against_random[0], []
-    for rival, test in {"chance": chance, "random genes": random}.items():
-        if test:
-            found = f"{test.observed:.0%} against {test.null.mean():.0%} in five folds (p = {test.p:.2g})"
-            outcome = "yes" if test.p <= ALPHA else "not shown"
-            rows.append((f"Does the paper's method, retrained, beat {rival}?", outcome, found))
-    for id, x in a.validations.items():
-        outcome = x.by_side("yes", "no", "not shown", of=0.5 if id == "mutants" else 0)
-        rows.append((_QUESTIONS[id][0], outcome, f"{_QUESTIONS[id][1]} = {x:.2f}"))
-    table = pd.DataFrame(rows, columns=["question", "answer", "evidence"])
-    text = """Every row rests on substitute data. “Not shown” means that these data cannot tell, and “no” that
-        they point the other way."""
-    return say(text, shown=table, summary=table)
+    """Both signatures against each rival that this run could set them."""
+    tests = {"chance": a.checked.against_chance[0].get("chance"), "random genes": a.checked.against_random[0]}
+    found: list[shared.Contest] = [(_SIGNATURES[OURS], f"{x}, in five folds", t) for x, t in tests.items()]
+    found += [(_SIGNATURES[name], _RIVALS[id], x) for (name, id), x in a.validations.items()]
+    return shared.in_sum(found, "Every row rests on substitute data.", of="signature", gain="{:+.2f}".format)
 
 
 def _in_brief(a: Analysis) -> str:
     chance, random = a.checked.against_chance[0].get("chance"), a.checked.against_random[0]
-    checks = f"{beats(chance.p)} chance (p = {chance.p:.2g})" if chance else "was not tested against chance"
-    checks += f", and {beats(random.p)} random genes" if random else ""
+    checks = f"{beats(chance)} chance (p = {chance.p:.2g})" if chance else "was not tested against chance"
+    checks += f", and {beats(random)} random genes" if random else ""
     text = f"""The paper claimed that a signature learnt from five lung cancer lines predicts erlotinib
         response better than EGFR mutation does, and picks out tumours in which EGFR is active.
 
         We retrained its method on {len(a.tasks[0].y)} lung lines from the GDSC screen, a substitute for its
         own. For {a.tasks[0].drug} it calls held-out lines with a balanced accuracy of {a.estimates[0]:.0%}.
         In five folds it {checks}."""
-    found = a.validations if a.of_the_paper else {}
+    found = {id: x for (name, id), x in a.validations.items() if name == PUBLISHED} if a.of_the_paper else {}
     tracks = {id: x.by_side("tracks", "runs against", "does not clearly track") for id, x in found.items()}
-    wins = {id: x.by_side("beats", "does worse than", "does not clearly beat") for id, x in found.items()}
     if found.keys() >= {"new_lines", "egfr"}:
         text += f"""\n\nA score from the paper's own genes {tracks["new_lines"]} response in new lung lines
-            (ρ = {Estimate(found["new_lines"].value):.2f}) and {tracks["phospho"]} EGFR activity in tumours
-            (ρ = {Estimate(found["phospho"].value):.2f}). On the paper's test lines it {wins["mutation_rule"]}
-            mutation status. At finding EGFR-mutant tumours it {wins["egfr"]} EGFR's mRNA alone."""
+            (ρ = {two(found["new_lines"].value)}) and {tracks["phospho"]} EGFR activity in tumours
+            (ρ = {two(found["phospho"].value)}). On the paper's test lines it {beats(found["mutation_rule"])}
+            mutation status. At finding EGFR-mutant tumours it {beats(found["egfr"])} EGFR's mRNA alone."""
     return text
 
 

@@ -119,8 +119,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def protocol(self) -> Regression:
         return self._regression(1 if self.p.exhaustive else 10)
 
-    def pinned_controls(self) -> Controls:
-        return self.controls_of(protocol.JackknifeControls, n_searched=3)
+    def built_in_controls(self) -> Controls:
+        return self.controls(n_searched=3)
 
     @property
     def n_listed(self) -> int:

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from chemosense.claims.published import claims_of
-from chemosense.claims.results import Result, plain_id
+from chemosense.claims.results import Result, plain_id, results
 from chemosense.estimate import Estimate
 from chemosense.evaluation.association import textbook_p
 from chemosense.evaluation.intervals import cross_validated_r
 from chemosense.evaluation.nulls import chance_level
 from chemosense.studies import claims as shared
-from chemosense.studies.claims import findings
 from chemosense.studies.mariadason.analysis import ENZYMES, PAIRS, PAPER_DRUGS, Analysis
 from chemosense.studies.mariadason.arithmetic import printed, sums
 from chemosense.studies.mariadason.protocol import Rival
@@ -39,7 +38,7 @@ def _against(a: Analysis, k: int, word: str, rival: Rival) -> Iterator[Result]:
 
 
 def account(a: Analysis) -> list[Result]:
-    return shared.account(a) + findings("cohort", lines=len(a.response), drugs=len(a.tasks))
+    return shared.account(a) + results("cohort", lines=len(a.response), drugs=len(a.tasks))
 
 
 def clustering(a: Analysis) -> list[Result]:
@@ -121,7 +120,7 @@ def general_sensitivity(a: Analysis) -> Iterator[Result]:
 def chance_at_thirty(a: Analysis) -> Iterator[Result]:
     if a.thirty_lines is not None:
         published = printed("fu_r").value, printed("random_r").value
-        yield from findings("thirty_lines", **a.luck_at_thirty(*published))
+        yield from results("thirty_lines", **a.luck_at_thirty(*published))
 
 
 def named_lines(a: Analysis) -> Iterator[Result]:
@@ -130,7 +129,7 @@ def named_lines(a: Analysis) -> Iterator[Result]:
         yield Result("mariadason.example_growth", float(sensitive.max() < resistant.min()), a.evidence)
         if a.twins is not None:
             line_out, family_out = map(chance_level, a.twins.T)
-            yield from findings("twins", line_out=line_out, family_out=family_out)
+            yield from results("twins", line_out=line_out, family_out=family_out)
 
 
 def gene_lists(a: Analysis) -> Iterator[Result]:
@@ -146,4 +145,4 @@ def named_genes(a: Analysis) -> Iterator[Result]:
 
 
 def arithmetic(a: Analysis) -> list[Result]:
-    return [Result(f"mariadason.{name}", value, "arithmetic") for name, value in sums().items()]
+    return results("mariadason", "arithmetic", **sums())

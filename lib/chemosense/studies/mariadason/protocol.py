@@ -1,15 +1,13 @@
 """The method: the expression filter, the jackknife of the regression, and its variations."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment import Controls, HeldOut, Protocol, Task, Test
+from chemosense.assessment import HeldOut, Protocol, Task, Test
 from chemosense.assessment.held_out import AUC, CORRELATION, Measure
 from chemosense.data.colon import PAPER_LINES
 from chemosense.estimate import Estimate
@@ -89,14 +87,6 @@ def inner_folds(seed: int, drug: str, y: Floats, groups: Indices | None) -> Indi
 def resamples(seed: int, drug: str) -> np.random.Generator:
     """A fresh stream for a bootstrap, so that all of a drug's intervals rest on the same resamples."""
     return stream(seed, "interval", drug)
-
-
-@dataclass(frozen=True, kw_only=True)
-class JackknifeControls(Controls):
-    """Each draw of random genes is an order of all of them, so that it serves every N."""
-
-    def draws(self, task: Task, pool: Indices, size: int) -> Iterator[Indices]:
-        return (stream(self.seed, "random genes", task.drug, k).permutation(pool)[:size] for k in count())
 
 
 def on_lines(task: Task, held: HeldOut) -> tuple[Floats, Floats]:

@@ -6,16 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from chemosense.assessment import ALPHA, Test
 from chemosense.data.colon import RELATED_GROUPS, paper_lines
 from chemosense.evaluation.nulls import chance_level
-from chemosense.sections import Section, Skipped
+from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.mariadason import Analysis, claims
 from chemosense.studies.mariadason.analysis import FEWEST_OTHER_DRUGS, FEWEST_WITH_A_STATUS, MOST_CLUSTERED
 from chemosense.studies.mariadason.arithmetic import p_values, printed
 from chemosense.studies.mariadason.protocol import SIZE, Rival
-from chemosense.studies.text import beats, evidence_of, in_place_of, minor, paper_only, say
+from chemosense.studies.text import beats, evidence_of, in_place_of, minor, paper_only
 from chemosense.wording import bracketed, listed, two
 
 account, shuffles, baselines = shared.account, shared.shuffles, shared.baselines
@@ -26,8 +25,6 @@ gene_lists = minor(claims.gene_lists, _SUBSETS, enrichment=lambda a: a.enrichmen
 named_genes = minor(claims.named_genes, "the paper's own drugs", named_genes=lambda a: a.named_genes)
 arithmetic = minor(claims.arithmetic, printed_p_values=lambda _: p_values())
 
-NARROW = 0.02
-"""Above this p, another 99 shuffles could well carry a win past 0.05."""
 _CORRELATIONS = {True: "Pearson's r", False: "Spearman's ρ"}
 _STATUSES = {
     "TP53": ("TP53 status", "TP53 wild-type", "TP53 mutant"),
@@ -43,8 +40,6 @@ _READINGS = {f"{s}_{m}".lower(): f"{s}, {m}" for s in ("GDSC2", "GDSC1") for m i
     "colorectal_lines": "all colorectal lines",
     "paper_lines": "the paper's lines and relatives",
 }
-_ANSWERS = {"beats": "yes", "narrowly beats": "narrowly", "outscores": "in part"}
-_ANSWERS |= {"does not clearly beat": "not clearly", "loses to": "no"}
 
 readings = partial(shared.readings, labels=_READINGS)
 
@@ -62,8 +57,8 @@ def classes(a: Analysis) -> Section:
         text += f""" {dropped:,} genes are left out, without regard to response, for being constant, or
             missing or at the table's lowest value in over three quarters of the samples."""
     if a.protocol.screen(a.tasks[0]):
-        text += f""" In place of the paper's test of background, each model keeps the
-            {a.protocol.n_expressed:,} of {a.X.shape[1]:,} genes with the highest minimum in training."""
+        text += f""" To leave out genes near background, each model keeps the
+            {a.protocol.n_expressed:,} of {a.X.shape[1]:,} with the highest minimum in training."""
     components = {task.drug: a.protocol.method_for(task).n_components for task in a.tasks}
     if fewer := [f"{n} for {drug}" for drug, n in components.items() if n < a.p.n_components]:
         text += f" With so few lines, the number of components is cut to {listed(fewer, 3)}."
@@ -143,7 +138,7 @@ def random_genes(a: Analysis) -> Section | Skipped:
         mean, low, high = map(two, chance_level(test.null))
         text += f"""\n\n{drug}: {a.protocol.n_genes} random genes give {a.assessment.measure.name} = {mean} on
             average, and 95% of {len(test.null)} draws lie between {low} and {high}. The signature, at
-            {two(test.observed)}, {beats(test.p)} them ({evidence_of(test, "draw")})."""
+            {two(test.observed)}, {beats(test)} them ({evidence_of(test, "draw")})."""
     paths = pd.concat(
         pd.DataFrame({"drug": task.drug, "draw": k + 1, "genes": draw.sizes, "score": draw.by_size})
         for task, draws in zip(a.tasks, a.random_paths, strict=False)
@@ -173,11 +168,10 @@ def single_markers(a: Analysis) -> Section | Skipped:
     """The jackknife of the first drug on one gene at a time, beside the signature's."""
     if not a.single_markers:
         return Skipped("to try genes that are known to matter for your drug, name them in `marker_genes`.")
-    text = "".join(
-        f" {symbol} mRNA and sensitivity to {a.tasks[0].drug} have {_CORRELATIONS[normal]} = {direct:.2f}."
-        for symbol, (_, normal, direct) in a.single_markers.items()
-    )
-    text += _in_words({name: rival for name, (rival, *_) in a.single_markers.items()})
+    text = ""
+    for symbol, (rival, normal, direct) in a.single_markers.items():
+        text += f""" {symbol} mRNA and sensitivity to {a.tasks[0].drug} have {_CORRELATIONS[normal]} =
+            {direct:.2f}. The signature {beats(rival.lead)} that gene alone."""
     return say(text, shown=_rival_table(a, genes=True), single_markers=a.marker_points)
 
 
@@ -219,7 +213,7 @@ def general_sensitivity(a: Analysis) -> Section | Skipped:
     for task, (general, r, held, left, test) in zip(a.tasks, a.specific, strict=False):
         text += f"""\n\n{task.drug}: response has r = {two(r)} with a line's mean standardised response to the
             other drugs. What is left is predicted with r = {left:.2f}."""
-        text += f" That {beats(test.p)} chance ({evidence_of(test)})." if test else ""
+        text += f" That {beats(test)} chance ({evidence_of(test)})." if test else ""
         table = {"sample": a.lines.index[task.rows], "drug": task.drug, "response": task.y}
         table["general"] = general
         table |= {"left": held.observed, "predicted": held.scores, "general_r": r, "left_r": left.value}
@@ -227,48 +221,19 @@ def general_sensitivity(a: Analysis) -> Section | Skipped:
     return say(text, general_sensitivity=pd.concat(frames))
 
 
-def _contest(found: Test | Rival) -> tuple[str, str]:
-    """The outcome of a comparison as a verb, and its evidence in a few words."""
-    if isinstance(found, Test):
-        narrow = max(NARROW, 1 / (len(found.null) + 1)) < found.p <= ALPHA
-        return "narrowly beats" if narrow else beats(found.p), f"p = {found.p:.2g}"
-    if found.lead.low > 0 and found.saved.low > 0:
-        return "beats", "ahead in score and in squared error"
-    if found.lead.low > 0:
-        return "outscores", "ahead in score, but not clearly in squared error"
-    outcome = "loses to" if found.lead.high < 0 else "does not clearly beat"
-    return outcome, f"a gain of {two(found.lead.value)}"
-
-
-def _in_words(contests: dict[str, Test | Rival]) -> str:
-    """One drug's contests as sentences, grouped by outcome."""
-    text = ""
-    for outcome in _ANSWERS:
-        if rivals := [rival for rival, found in contests.items() if _contest(found)[0] == outcome]:
-            names = listed(rivals, last="or" if outcome == "does not clearly beat" else "and")
-            caveat = ", though not clearly in squared error" if outcome == "outscores" else ""
-            text += f" {'It' if text else 'The signature'} {outcome} {names}{caveat}."
-    return text
+def _contests(a: Analysis) -> Iterator[shared.Contest]:
+    found, words = a.assessment, shared.rivals_in_words(a)
+    for task, tests, random in zip(a.tasks, found.shuffles, found.against_random, strict=True):
+        yield from ((task.drug, words[name], test) for name, test in tests.items())
+        yield task.drug, "random genes", random
+    yield from ((drug, name, rival.lead) for drug, name, rival in _rivals(a))
+    for task, specific in zip(a.tasks, a.specific, strict=False):
+        yield task.drug, "chance once general sensitivity is removed", specific.test
 
 
 def what_holds_up(a: Analysis) -> Section:
-    """The signature against each of its rivals, in one table."""
-    found, words = a.assessment, shared.rivals_in_words(a)
-    contests: list[tuple[str, str, Test | Rival | None]] = []
-    for task, tests, random in zip(a.tasks, found.shuffles, found.against_random, strict=True):
-        contests += [(task.drug, words[name], test) for name, test in tests.items()]
-        contests.append((task.drug, "random genes", random))
-    contests += _rivals(a)
-    for task, specific in zip(a.tasks, a.specific, strict=False):
-        contests.append((task.drug, "chance, once general sensitivity is removed", specific.test))
-    rows = [(drug, rival, *_contest(each)) for drug, rival, each in contests if each]
-    table = pd.DataFrame(rows, columns=["drug", "rival", "outcome", "evidence"])
-    cells = {(drug, rival): f"{_ANSWERS[outcome]} ({why})" for drug, rival, outcome, why in rows}
-    shown = pd.DataFrame({"Does the signature beat…": (rivals := table["rival"].unique())})
-    for task, _ in a.fits:
-        shown[task.drug] = [cells.get((task.drug, rival), "not tested") for rival in rivals]
-    text = "Each p is for one test, with no allowance for the number of tests or of drugs."
-    return say(text, shown=shown, contests=table)
+    """The signature against each of its rivals."""
+    return shared.in_sum(_contests(a), gain="a gain of {:+.2f}".format)
 
 
 @paper_only
@@ -315,14 +280,13 @@ def _in_brief(a: Analysis) -> str:
         camptothecin, and that its chosen genes beat both random genes and single markers. Its data are lost,
         so we test it on a substitute: {len(a.response)} colorectal lines of {a.p.screen}, each predicted from
         the others by a signature of {a.protocol.n_genes} genes."""
+    contests = [contest for contest in _contests(a) if not contest[1].endswith("best N")]
     for k, (task, _) in enumerate(a.fits):
-        chance, random = a.assessment.against_chance[k].get("chance"), a.assessment.against_random[k]
-        tested = f"{_contest(chance)[0]} chance ({evidence_of(chance)})" if chance else "was not tested"
-        markers = {name: rival for drug, name, rival in _rivals(a) if drug == task.drug}
-        text += f"""\n\n{task.drug}: predicted and observed responses have r = {a.estimates[k]:.2f}, which
-            {tested}. {_in_words({"random genes": random, **markers} if random else {**markers})}"""
-        if a.specific and (test := a.specific[k].test):
-            text += f" With sensitivity to drugs in general taken out, it {_contest(test)[0]} chance."
+        text += f"\n\n{task.drug}: predicted and observed responses have r = {a.estimates[k]:.2f}."
+        found = {rival: beats(x) for drug, rival, x in contests if drug == task.drug and x}
+        for outcome in dict.fromkeys(found.values()):
+            rivals = (rival for rival in found if found[rival] == outcome)
+            text += f" It {outcome} {listed(rivals, len(found), 'or' if 'not' in outcome else 'and')}."
         scores = a.readings.loc[a.readings["facet"] == task.drug, "value"]
         text += f" Other choices of data and method give {two(scores.min())} to {two(scores.max())}."
     return text

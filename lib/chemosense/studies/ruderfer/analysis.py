@@ -27,7 +27,7 @@ from chemosense.methods.ranking import best_first
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.ruderfer import protocol
 from chemosense.studies.ruderfer.parameters import Parameters
-from chemosense.studies.ruderfer.protocol import SCALINGS, PathControls, Response, TunedSVM
+from chemosense.studies.ruderfer.protocol import SCALINGS, Response, TunedSVM
 
 BOTH = "both"
 PAPER_STRAINS = ("yeast", "perlstein")
@@ -150,7 +150,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
 
     def costly(self, kind: str) -> Assessment:
         """Those responses on one kind of feature. Seven draws of random features are enough for a mean."""
-        controls = self.controls_of(PathControls, 19 if self.p.exhaustive else 7, together=True, kind=kind)
+        controls = self.controls(19 if self.p.exhaustive else 7, together=True)
         return self.by_kind[kind].subset(range(len(self.reread)), controls)
 
     def right(self, kinds: Iterable[str]) -> list[dict[str, Floats]]:
@@ -349,7 +349,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
                 right[k][f"{kind} random"] = np.mean([task.right(draw) for draw in draws], axis=0)
                 right[k][f"{kind} leak"] = task.right(found.leaks[k])
                 if "tissue" in self.labels:
-                    right[k]["tissue"] = task.right(found.label_alone(k, "tissue"))
+                    right[k]["tissue"] = task.right(found.label_alone(k, "tissue", task.splits))
         return self._pooled(right)
 
     @property

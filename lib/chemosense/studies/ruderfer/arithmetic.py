@@ -1,11 +1,8 @@
 """Numbers that the paper gives twice, or that follow from others that it gives."""
 
-from chemosense.claims.published import claim
+from chemosense.claims.published import printed_by
 
-
-def printed(name: str) -> float:
-    """One of the paper's numbers."""
-    return claim(f"ruderfer.{name}").value
+printed = printed_by("ruderfer")
 
 
 def sums() -> dict[str, float]:

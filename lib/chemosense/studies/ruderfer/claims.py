@@ -7,12 +7,11 @@ from functools import partial
 import numpy as np
 
 from chemosense.arrays import Floats, Mask
-from chemosense.claims.results import Result, plain_id
+from chemosense.claims.results import Result, plain_id, results
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
 from chemosense.evaluation.accuracies import Accuracies, Table
 from chemosense.evaluation.nulls import chance_level
 from chemosense.studies import claims as shared
-from chemosense.studies.claims import findings
 from chemosense.studies.ruderfer.analysis import (
     BASELINES,
     BOTH,
@@ -90,11 +89,11 @@ def inputs(a: Analysis) -> Iterator[Result]:
 
 
 def arithmetic(a: Analysis) -> list[Result]:
-    return [Result(f"ruderfer.{name}", value, "arithmetic") for name, value in sums().items()]
+    return results("ruderfer", "arithmetic", **sums())
 
 
 def screen(a: Analysis) -> Iterator[Result]:
-    yield from findings("classes", responses=len(a.tasks), **a.responses[["sensitive", "resistant"]].sum())
+    yield from results("classes", responses=len(a.tasks), **a.responses[["sensitive", "resistant"]].sum())
     for k, task in enumerate(a.tasks):
         for kind in a.by_kind:
             value = a.accuracies.table[f"{kind} nested"][k]
@@ -145,7 +144,7 @@ def hindsight(a: Analysis) -> Iterator[Result]:
 
 
 def single_marker(a: Analysis) -> Iterator[Result]:
-    yield from findings("linkage", highest_lod=a.genome_scan["lod"].max(), linked_responses=a.linked.sum())
+    yield from results("linkage", highest_lod=a.genome_scan["lod"].max(), linked_responses=a.linked.sum())
     if a.false_peaks is not None:
         yield Result("linkage.false_peaks", a.false_peaks)
     yield _mean(a, "ruderfer.single_marker_accuracy", "single marker")

@@ -1,6 +1,6 @@
 """The method: a response's classes, the tuned SVM along the path of N, and means of many accuracies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats, Indices
-from chemosense.assessment import Controls, HeldOut, Protocol, Task
+from chemosense.assessment import HeldOut, Protocol, Task
 from chemosense.assessment.held_out import ACCURACY, Measure
 from chemosense.evaluation.controls import majority_or_mean
-from chemosense.evaluation.folds import Split, deal, jackknife_or_ten_fold
+from chemosense.evaluation.folds import deal, jackknife_or_ten_fold
 from chemosense.evaluation.linkage import lod_scores, single_marker
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.ranking import best_first
@@ -89,29 +89,6 @@ class TunedSVM(Protocol):
 
     def measure(self, task: Task) -> Measure:
         return ACCURACY
-
-
-@dataclass(frozen=True, kw_only=True)
-class PathControls(Controls):
-    """Controls that run along the whole path in the SVM's own folds, for one `kind` of feature."""
-
-    kind: str
-
-    def draws(self, task: Task, pool: Indices, size: int) -> Iterator[Indices]:
-        rng = stream(self.seed, "random features", task.drug, self.kind)
-        while True:
-            yield rng.choice(pool, size, replace=False)
-
-    def for_random_genes(self, protocol: Protocol, real: HeldOut) -> tuple[Protocol, None]:
-        """A ranking that is fixed before the folds lets the scores of the tuning, if any, choose N."""
-        tunes = np.size(protocol.method.C) * np.size(protocol.method.gamma) > 1
-        return replace(protocol, inner=None) if tunes else protocol, None
-
-    def leak(self, protocol: Protocol, task: Task, real: HeldOut) -> HeldOut:
-        return self.for_random_genes(protocol, real)[0].fit(task, protocol.ranked_on_all(task))
-
-    def label_splits(self, task: Task) -> Sequence[Split]:
-        return task.splits
 
 
 def along_the_path(task: Response, held: HeldOut, kind: str) -> dict[str, Floats]:

@@ -5,16 +5,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from chemosense.assessment import ALPHA
 from chemosense.assessment.summary import labelled
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
 from chemosense.evaluation.metrics import best_position
-from chemosense.sections import Section, Skipped
+from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.ruderfer import Analysis, claims
 from chemosense.studies.ruderfer.analysis import BOTH, FEWEST_TO_CORRELATE, OUTLIER_LOD, QUOTED
 from chemosense.studies.ruderfer.protocol import TIE
-from chemosense.studies.text import in_place_of, minor, paper_only, say
+from chemosense.studies.text import beats, in_place_of, minor, paper_only
 from chemosense.wording import count, listed, points, two
 
 account, stability, new_samples = shared.account, shared.stability, shared.new_samples
@@ -204,8 +203,8 @@ def shuffles(a: Analysis) -> Section | Skipped:
     text, tests = f"This tests {_checked(a)}, scoring real and shuffled profiles alike at the best N.\n\n", {}
     for (kind, way), test in a.screen_tests.items():
         tests[f"{kind} against {(rival := shared.rivals_in_words(a)[way])}"] = test
-        text += f""" {_PLURALS[kind]} {"beat" if test.p <= ALPHA else "do not clearly beat"} {rival}:
-            {test.observed:.1%} against {test.null.mean():.1%}, {shared.evidence_of(test)}."""
+        text += f""" With {kind}, the SVM {beats(test)} {rival}: {test.observed:.1%} against
+            {test.null.mean():.1%}, {shared.evidence_of(test)}."""
     return say(text, shuffles=shared.null_table(tests, MEASURE))
 
 
@@ -256,25 +255,6 @@ def learning_curve(a: Analysis) -> Section | Skipped:
     return say(text, learning_curve=table)
 
 
-def _grouped(found: dict[str, str], rival: str) -> str:
-    """How each kind of feature compares with a rival, in one clause if they agree."""
-    if len(set(found.values())) == 1:
-        return f"{listed(found)} are {next(iter(found.values()))} {rival}"
-    return ", while ".join(f"{kind} are {words} {rival}" for kind, words in found.items())
-
-
-def _against_shuffles(a: Analysis) -> str:
-    if 1 / (a.p.n_permutations + 1) > ALPHA:
-        return "There are too few shuffles for a test against chance."
-    beats, first = {key: test.p <= ALPHA for key, test in a.screen_tests.items()}, a.kinds[0]
-    found = {kind: "better than" if beats[kind, "chance"] else "not clearly better than" for kind in a.kinds}
-    text = f"In a test of {_checked(a)}, {_grouped(found, 'chance')}."
-    if (first, "tissue") in beats and beats[first, "chance"]:
-        holds = "holds within tissues" if beats[first, "tissue"] else "may be only tissue"
-        text += f" The signal in {first} {holds}."
-    return text
-
-
 def _limits(a: Analysis) -> str:
     if (n := a.accuracies.n_compounds()) < FEWEST_COMPOUNDS:
         return f"All this rests on {count(n, 'compound')}: an anecdote, not a test of the paper."
@@ -284,22 +264,15 @@ def _limits(a: Analysis) -> str:
 
 @paper_only
 def what_holds_up(a: Analysis) -> Section:
-    """What the checks leave standing. A question that these data or parameters cannot answer is left out."""
-    mean = a.accuracies.mean
-    majority = {kind: _versus(mean(f"{kind} nested", "majority")) for kind in a.kinds}
-    random = {kind: _versus(a.controlled.mean(f"{kind} nested", f"{kind} random")) for kind in a.kinds}
-    text = f"""Do the profiles predict response? {_against_shuffles(a)} A stricter test sets N chosen in
-        training against always calling the larger class: {_grouped(majority, "that")}.
-
-        Would one marker do? In the same folds, the SVM on markers is
-        {_versus(mean("markers nested", "single marker in folds"))} the single best marker.
-
-        Does the ranking matter? For {_checked(a)}, ranked {_grouped(random, "random ones")}."""
-    if BOTH in a.by_kind:
-        gain = mean("markers nested", "transcripts nested")
-        better = "markers" if gain.value > 0 else "transcripts"
-        text += f"""\n\nDNA, RNA or both? Markers are {_versus(gain)} transcripts, and the two together are
-            {_versus(mean("both nested", f"{better} nested"))} {better} alone."""
+    """The checks side by side, with what they say of the paper's own comparisons."""
+    mean, words, text = a.accuracies.mean, shared.rivals_in_words(a)
+    text = f"Shuffles and random features are for {_checked(a)}. Differences have N chosen in training."
+    found: list[shared.Contest] = [(kind, words[way], test) for (kind, way), test in a.screen_tests.items()]
+    found += [(kind, "the larger class", mean(f"{kind} nested", "majority")) for kind in a.by_kind]
+    for kind in a.kinds:
+        found.append((kind, "random features", a.controlled.mean(f"{kind} nested", f"{kind} random")))
+        found += [(x, f"{kind} alone", mean(f"{x} nested", f"{kind} nested")) for x in a.by_kind if x != kind]
+    found.append(("markers", "the single best marker", mean("markers nested", "single marker in folds")))
     if a.worth_of_hindsight:
         text += f"""\n\nCan accuracies at each response's best N be taken at face value? Hindsight adds
             {100 * a.worth_of_hindsight:.0f} points even on shuffled profiles. That bears on the paper's
@@ -307,7 +280,7 @@ def what_holds_up(a: Analysis) -> Section:
     if a.scaling_explains_share:
         text += """\n\nDoes a joint ranking full of markers show that they know more? No: scaling to 0–1 fills
             it with markers even when the profiles are shuffled. That the authors scaled so is an inference."""
-    return say(text, _limits(a))
+    return shared.in_sum(found, text, _limits(a), of="features")
 
 
 def _in_brief(a: Analysis) -> str:
@@ -318,7 +291,10 @@ def _in_brief(a: Analysis) -> str:
         about seven times in ten, that markers do slightly better, and that using both adds little.
 
         Here, over {count(len(a.tasks), "response")}, the share of right calls is {scores}. Always calling the
-        larger class gets {table["majority"].mean():.0%}. {_against_shuffles(a)}"""
+        larger class gets {table["majority"].mean():.0%}."""
+    if tests := [(kind, test) for (kind, way), test in a.screen_tests.items() if way == "chance"]:
+        found = listed(f"{beats(test)} chance with {kind} (p = {test.p:.2g})" for kind, test in tests)
+        text += f" In a test of {_checked(a)}, the method {found}."
     if BOTH in a.by_kind:
         gain = a.accuracies.mean("markers nested", "transcripts nested")
         beside = gain.by_side(", as in the paper", ", the reverse of the paper", "")
@@ -337,7 +313,7 @@ def _with_markers(a: Analysis) -> str:
     gain = a.accuracies.mean("markers nested", "transcripts nested")
     text = f"All that is for transcripts. On average, markers are {_versus(gain)} them: {points(gain)}."
     if test := a.screen_tests.get(("markers", "chance")):
-        text += f" For {_checked(a)}, their mean accuracy {shared.beats(test.p)} chance (p = {test.p:.2g})."
+        text += f" For {_checked(a)}, their mean accuracy {beats(test)} chance (p = {test.p:.2g})."
     return text
 
 

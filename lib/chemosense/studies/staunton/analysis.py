@@ -150,9 +150,9 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
 
     # The screen
 
-    def pinned_controls(self) -> Controls:
+    def built_in_controls(self) -> Controls:
         # Twenty draws of random genes are enough for a mean over many compounds.
-        return self.controls_of(protocol.ScreenControls, 99 if self.p.exhaustive else 20, together=True)
+        return self.controls(99 if self.p.exhaustive else 20, together=True)
 
     def outcomes_of(self, fits: Sequence[HeldOut]) -> Floats:
         """Lines × fits × 4: each line's one trial, shared among its samples."""
@@ -316,8 +316,16 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         found = self.assessment
         draws = (fits or [real] for fits, real in zip(found.random_genes, found.held_out, strict=True))
         random = np.stack([self.outcomes_of(fits).mean(axis=1) for fits in draws], axis=1)
-        tissue = self.outcomes_of([found.label_alone(k, "tissue") for k in range(len(self.tasks))])
-        return {"random_genes": random, "tissue": tissue}
+        return {"random_genes": random, "tissue": self.outcomes_of(self.label_alone("tissue"))}
+
+    def label_alone(self, label: str | None) -> list[HeldOut]:
+        """Tissue is learnt in random folds of all classed lines: the paper's split would teach it nothing.
+
+        Scoring it on the paper's test lines only would flatter it. Taking a pair out of each mixed tissue
+        leaves that tissue's majority behind, even where tissue has no bearing on response.
+        """
+        folds = (protocol.random_splits(task, self.p.seed) for task in self.tasks)
+        return [self.assessment.label_alone(k, label, splits) for k, splits in enumerate(folds)]
 
     @cached_property
     def leads(self) -> dict[str, Estimate]:
@@ -328,7 +336,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
     def screen_baselines(self) -> pd.DataFrame:
         """A `comparison` of mean balanced accuracies."""
         found, mean = self.assessment, self.resampler.mean_accuracy
-        constant = np.mean([found.label_alone(k, None).score_within_folds for k in range(len(self.tasks))])
+        constant = np.mean([held.score_within_folds for held in self.label_alone(None)])
         leaks = {"ranked_outside": found.leaks, "hindsight": [fit.with_hindsight() for fit in found.held_out]}
         rows: list[Row] = [("", "as_run", "headline", self.mean_accuracy)]
         rows.append(("", "constant", "baseline", Estimate(float(constant))))

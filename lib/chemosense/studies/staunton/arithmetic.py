@@ -3,12 +3,9 @@
 import pandas as pd
 from scipy import stats
 
-from chemosense.claims.published import claim
+from chemosense.claims.published import claim, printed_by
 
-
-def printed(name: str) -> float:
-    """One of the paper's numbers."""
-    return claim(f"staunton.{name}").value
+printed = printed_by("staunton")
 
 
 def tails() -> pd.DataFrame:

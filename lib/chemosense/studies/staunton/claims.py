@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from chemosense.claims.results import Evidence, Result
+from chemosense.claims.results import Result, results, tiny_p
 from chemosense.estimate import Estimate
 from chemosense.evaluation.intervals import mean_of, proportion
 from chemosense.evaluation.nulls import chance_level
 from chemosense.evaluation.screens import accuracy_interval
 from chemosense.studies import claims as shared
-from chemosense.studies.claims import compared, findings, tiny_p
+from chemosense.studies.claims import compared
 from chemosense.studies.staunton import arithmetic
 from chemosense.studies.staunton.analysis import AZAGUANINE, CYTOCHALASIN, NAMED, Analysis
 from chemosense.studies.staunton.protocol import counts_of
@@ -22,31 +22,29 @@ _TISSUES = ("Ovarian", "CNS")
 _RULES = ("small_class_by_sd", "few_classed", "narrow_gap", "few_training", "few_tested")
 
 
-def _claims(evidence: Evidence, **numbers: Any) -> list[Result]:
-    return [Result(f"staunton.{name}", number, evidence) for name, number in numbers.items()]
-
-
 def choose_compounds(a: Analysis) -> Iterator[Result]:
     reasons, n_selected = Counter(a.left_out.values()), len(a.drugs) - len(a.failed_rule)
-    yield from findings("compounds", selected=n_selected, run=len(a.tasks), possible_genes=a.X.shape[1])
-    yield from findings("compounds", **{rule: n for rule in _RULES if (n := reasons[str(a.p.refusal(rule))])})
+    yield from results("compounds", selected=n_selected, run=len(a.tasks), possible_genes=a.X.shape[1])
+    yield from results("compounds", **{rule: n for rule in _RULES if (n := reasons[str(a.p.refusal(rule))])})
     splits = [task.splits[0] for task in a.tasks if task.by_tissue]
     for name, sets in zip(("training", "test"), zip(*splits, strict=True), strict=False):
         yield Result(f"staunton.smallest_{name}_set", min(map(len, sets)), a.evidence)
         yield Result(f"staunton.largest_{name}_set", max(map(len, sets)), a.evidence)
     if a.panel.name == "nci60":
         n = a.panel.samples["tissue"].value_counts()
-        yield from _claims("original", lines=sum(n), tissues=len(n))
-        yield from _claims("original", smallest_tissue=min(n), largest_tissue=max(n))
+        yield from results("staunton", "original", lines=sum(n), tissues=len(n))
+        yield from results("staunton", "original", smallest_tissue=min(n), largest_tissue=max(n))
         if AZAGUANINE in a.drugs:
-            yield from _claims("partial", azaguanine_selected=float(AZAGUANINE not in a.left_out))
+            yield from results("staunton", "partial", azaguanine_selected=float(AZAGUANINE not in a.left_out))
 
 
 def screen(a: Analysis) -> Iterator[Result]:
     table = a.accuracies
     yield Result("staunton.better_than_coin", a.mean_accuracy, a.evidence, compounds=len(table))
     poor, genes = a.n_no_better / len(table), table["genes"]
-    yield from _claims(a.evidence, some_no_better=poor, fewest_genes=genes.min(), most_genes=genes.max())
+    yield from results(
+        "staunton", a.evidence, some_no_better=poor, fewest_genes=genes.min(), most_genes=genes.max()
+    )
     yield Result("screen.families", len(set(a.resampler.family)))
 
 
@@ -66,14 +64,16 @@ def coin_flips(a: Analysis) -> Iterator[Result]:
 
 
 def correlates(a: Analysis) -> list[Result]:
-    return _claims(a.evidence, **{f"accuracy_and_{name}": rho for name, rho in a.correlates.items()})
+    return results(
+        "staunton", a.evidence, **{f"accuracy_and_{name}": rho for name, rho in a.correlates.items()}
+    )
 
 
 def one_classifier(a: Analysis) -> Iterator[Result]:
     if (path := a.featured_path) is not None:
         row = a.accuracies.loc[a.featured]
-        yield from findings("featured", **row[["right", "tested", "accuracy", "genes"]])
-        yield from findings("featured", worst_size=path["score"].min(), best_size=path["score"].max())
+        yield from results("featured", **row[["right", "tested", "accuracy", "genes"]])
+        yield from results("featured", worst_size=path["score"].min(), best_size=path["score"].max())
 
 
 def named_classifiers(a: Analysis) -> Iterator[Result]:
@@ -90,7 +90,9 @@ def named_classifiers(a: Analysis) -> Iterator[Result]:
             numbers["test_lines"] = row["tested"]
             if len(held.rankings[0]) >= a.n_listed:
                 numbers["accuracy_30"] = accuracy_interval(counts_of(held.at(a.n_listed - 1)))
-            yield from _claims("partial", **{f"{name}_{key}": value for key, value in numbers.items()})
+            yield from results(
+                "staunton", "partial", **{f"{name}_{key}": value for key, value in numbers.items()}
+            )
 
 
 def cytoskeleton(a: Analysis) -> Iterator[Result]:
@@ -120,16 +122,16 @@ def cytoskeleton(a: Analysis) -> Iterator[Result]:
 
 
 def printed_tails(a: Analysis) -> list[Result]:
-    return _claims("arithmetic", **arithmetic.sums())
+    return results("staunton", "arithmetic", **arithmetic.sums())
 
 
 def shuffles(a: Analysis) -> Iterator[Result]:
     if a.nulls:
         real = a.shuffled["observed"].loc[0]
-        yield from findings("shuffles.observed", **real[["significant_share", "mean_accuracy"]])
+        yield from results("shuffles.observed", **real[["significant_share", "mean_accuracy"]])
     for way, test in a.screen_tests.items():
         levels = {name: chance_level(a.shuffled[way][name].to_numpy()) for name in a.shuffled[way]}
-        yield from findings(f"shuffles.{way}", **levels, p=test.p)
+        yield from results(f"shuffles.{way}", **levels, p=test.p)
     if a.ks_rejects:
         yield Result("shuffles.ks_rejects", a.ks_rejects)
 
@@ -137,8 +139,8 @@ def shuffles(a: Analysis) -> Iterator[Result]:
 def baselines(a: Analysis) -> Iterator[Result]:
     yield from compared("baselines", a.screen_baselines)
     yield Result("baselines.lopsided", a.n_lopsided)
-    yield from findings("baselines.lead_over", **a.leads)
+    yield from results("baselines.lead_over", **a.leads)
 
 
 def unseen_tissues(a: Analysis) -> list[Result]:
-    return findings("unseen_tissues", **(a.unseen_tissues or {}))
+    return results("unseen_tissues", **(a.unseen_tissues or {}))

@@ -1,6 +1,5 @@
 """The method: a compound's classes and split, the filter, the choice of N, and the count of its calls."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,16 +7,8 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats, Indices, Mask
-from chemosense.assessment import Controls, HeldOut, Protocol, Task
-from chemosense.evaluation.folds import (
-    MOST_LEFT_OUT_SINGLY,
-    N_ROUNDS,
-    Split,
-    deal,
-    group_codes,
-    repeated_k_fold,
-    splits_of,
-)
+from chemosense.assessment import HeldOut, Protocol, Task
+from chemosense.evaluation import folds
 from chemosense.evaluation.metrics import accuracy, balanced_accuracy
 from chemosense.evaluation.paths import Evaluation, Metric, Screen, imputed
 from chemosense.evaluation.seeds import stream
@@ -70,18 +61,18 @@ def tissue_pairs(response: Floats, classes: Floats, tissue: Indices, tied_lines:
     return np.array(pairs, dtype=np.intp).reshape(-1, 2)
 
 
-def random_splits(task: Task, seed: int, *, repeated: bool = False) -> list[Split]:
+def random_splits(task: Task, seed: int, *, repeated: bool = False) -> list[folds.Split]:
     """Repeated stratified folds. Each repeat tests every classed line once."""
-    rounds = OWN_ROUNDS if repeated else N_ROUNDS if len(task.lines) <= MOST_LINES_REPEATED else 1
-    return repeated_k_fold(task.y, N_FOLDS, stream(seed, "splits", task.drug), task.groups, rounds)
+    rounds = OWN_ROUNDS if repeated else folds.N_ROUNDS if len(task.lines) <= MOST_LINES_REPEATED else 1
+    return folds.repeated_k_fold(task.y, N_FOLDS, stream(seed, "splits", task.drug), task.groups, rounds)
 
 
 def inner_folds(y: Floats, groups: Indices | None = None) -> Indices:
     """Leave one training line out; beyond 100 lines ten folds, so that the cost stays linear."""
-    line = group_codes(len(y), groups)
-    if line.max() < MOST_LEFT_OUT_SINGLY:
+    line = folds.group_codes(len(y), groups)
+    if line.max() < folds.MOST_LEFT_OUT_SINGLY:
         return line
-    return deal(len(y), 10, stream(0, "inner folds"), strata=y, groups=groups)
+    return folds.deal(len(y), 10, stream(0, "inner folds"), strata=y, groups=groups)
 
 
 def possible_genes(floored: Floats, p: Parameters) -> Mask:
@@ -134,12 +125,12 @@ class Voting(Protocol):
         found = super().evaluate(task, screen, ranking)
         if not (self.p.refilter and screen and self.inner):
             return found
-        folds, once = [], self.at(self.sizes)
+        refiltered, once = [], self.at(self.sizes)
         for fold, (train, _) in zip(found.folds, task.splits, strict=True):
-            inner = splits_of(inner_folds(task.y[train], task.line[train]))
+            inner = folds.splits_of(inner_folds(task.y[train], task.line[train]))
             within = once.evaluate(replace(task, splits=[(train[a], train[b]) for a, b in inner]), screen)
-            folds.append(replace(fold, inner=within.score(self.criterion(task))))
-        return replace(found, folds=folds)
+            refiltered.append(replace(fold, inner=within.score(self.criterion(task))))
+        return replace(found, folds=refiltered)
 
     def choices(self, found: Evaluation) -> Indices:
         return np.minimum(super().choices(found), [max(len(fold.ranking) - 1, 0) for fold in found.folds])
@@ -147,18 +138,6 @@ class Voting(Protocol):
     def scaled(self, task: Task, path: Floats, n_ranked: int) -> Floats:
         """The mean vote of the genes."""
         return path / np.minimum(self.sizes, max(n_ranked, 1))
-
-
-@dataclass(frozen=True, kw_only=True)
-class ScreenControls(Controls):
-    """Tissue is learnt in random folds of all classed lines: the paper's split would teach it nothing.
-
-    Scoring it on the paper's test lines only would flatter it. Taking a pair out of each mixed tissue leaves
-    that tissue's majority behind, even where tissue has no bearing on response.
-    """
-
-    def label_splits(self, task: Task) -> Sequence[Split]:
-        return random_splits(task, self.seed)
 
 
 def cells(held: HeldOut) -> Indices:

@@ -1,18 +1,18 @@
 """The notebook's sections, in words that follow from the numbers."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from chemosense.assessment import ALPHA
 from chemosense.assessment.summary import labelled
 from chemosense.estimate import FEWEST_COMPOUNDS
-from chemosense.sections import Section, Skipped
+from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.staunton import Analysis, arithmetic, claims
 from chemosense.studies.staunton.arithmetic import printed
-from chemosense.studies.text import evidence_of, in_place_of, minor, paper_only, say
-from chemosense.wording import count, permutation_p, points, span
+from chemosense.studies.text import beats, evidence_of, in_place_of, minor, paper_only
+from chemosense.wording import count, points, span
 
 account, stability, new_samples = shared.account, shared.stability, shared.new_samples
 
@@ -21,7 +21,6 @@ named_classifiers = minor(claims.named_classifiers, _NAMED)
 cytoskeleton = minor(claims.cytoskeleton, _NAMED, cytoskeleton=lambda a: a.cytoskeleton_table)
 
 MOST_LISTED = 10
-SURVIVES, CAUTION, OPEN = "What survives", "What needs caution", "What this run leaves open"
 _HEADINGS = {"training": "training lines", "genes": "genes that vote", "tested": "test lines"}
 _HEADINGS |= {"right": "right calls", "accuracy": "balanced accuracy"}
 _WAYS = {"chance": "of all lines", "tissue": "within tissue"}
@@ -60,8 +59,8 @@ def screen(a: Analysis) -> Section:
             lines train and {span(paired["tested"])} are tested."""
     if len(paired) < len(table):
         why = "as asked" if a.p.split == "random" else "since pairs from each tissue would give too few lines"
-        splits += f""" For {count(len(table) - len(paired), "compound")} the split departs from the paper,
-            {why}: stratified folds, dealt again and again. Here a line gets the majority of its calls."""
+        splits += f""" For {count(len(table) - len(paired), "compound")} the splits are repeated stratified
+            folds, {why}. Here a line gets the majority of its calls."""
     if a.intensities is not None:
         method = f"Over all lines, {count(a.X.shape[1], 'gene')} vary enough to have a chance in the filter."
         if n_empty := sum(not held.n_genes.all() for held in a.assessment.held_out):
@@ -169,8 +168,8 @@ def baselines(a: Analysis) -> Section:
     table = labelled(a.screen_baselines, a.assessment, "mean balanced accuracy", **_RIVALS)
     value, text = table.set_index("id")["value"], ""
     for name, lead in a.leads.items():
-        text += f""" Weighted voting {lead.by_side("beats", "loses to", "is not clearly different from")}
-            {_RIVALS[name]} ({value["as_run"]:.1%} against {value[name]:.1%}): {points(lead)}."""
+        text += f""" Weighted voting {beats(lead)} {_RIVALS[name]} ({value["as_run"]:.1%} against
+            {value[name]:.1%}): {points(lead)}."""
     text += f"""\n\nRanking the genes with the test lines included would have claimed
         {value["ranked_outside"]:.1%}, and picking N on the test lines {value["hindsight"]:.1%}."""
     if a.n_lopsided:
@@ -196,53 +195,20 @@ def readings(a: Analysis) -> Section:
     return shared.readings(a, _READINGS, _headline(a))
 
 
-def _against_chance(a: Analysis) -> tuple[str, str]:
-    if 1 / ((n := a.p.n_permutations) + 1) > ALPHA:
-        return OPEN, "There were too few shuffles to test the screen against chance: raise n_permutations."
-    free, within = (test.p for test in a.screen_tests.values())
-    if free > ALPHA:
-        return CAUTION, f"The screen does not clearly beat shuffled expression profiles (p = {free:.2g})."
-    if within > ALPHA:
-        text = f"""The screen beats shuffled expression profiles ({permutation_p(free, n)}), but not clearly
-            those shuffled within a tissue (p = {within:.2g}), so it may rest on tissue."""
-        return CAUTION, text
-    text = f"""Expression does carry a signal: the screen beats shuffled profiles, even those shuffled only
-        within a tissue ({permutation_p(max(free, within), n)})."""
-    return SURVIVES, text
-
-
 @paper_only
 def what_holds_up(a: Analysis) -> Section:
-    """The checks weighed together: what survives, what needs caution, and what is left open."""
-    found = dict.fromkeys([SURVIVES, CAUTION, OPEN], "") | dict([_against_chance(a)])
-    ours, published = a.summaries["significant_share"], printed("significant_share")
-    share = f" The share of significant classifiers is {ours:.0%},"
-    if a.leads_with_share and a.evidence == "substitute":
-        found[OPEN] += f"{share} but other drugs and test sets cannot check the paper's {published:.0%}."
-    elif a.leads_with_share and ours.holds(published):
-        found[SURVIVES] += f"{share} which is compatible with the paper's {published:.0%}."
-        found[CAUTION] += f""" The paper's share may rest on the generous tail, which makes ours
-            {a.summaries["significant_share_paper_tail"].value:.0%}."""
-    elif a.leads_with_share:
-        found[CAUTION] += f"{share} which excludes the paper's {published:.0%}."
+    """The checks side by side, with what they say of the paper's own statistics."""
+    found: dict[str, Any] = {f"shuffles {_WAYS[way]}": test for way, test in a.screen_tests.items()}
+    found |= {_RIVALS[name]: lead for name, lead in a.leads.items()}
+    text = "" if a.leads["random_genes"].low > 0 else "A classifier's genes are a weak guide to mechanism."
     median, coins = a.summaries.get("median_accuracy"), a.by_coin["median_accuracy"].mean()
     if a.leads_with_share and median and median.holds(coins):
-        found[CAUTION] += f""" The median accuracy of the significant classifiers, {median.value:.0%}, says
-            little: coins that reach significance have {coins:.0%}."""
+        text += f""" The median accuracy of the significant classifiers, {median.value:.0%}, says little:
+            coins that reach significance have {coins:.0%}."""
     if a.ks_rejects and a.ks_rejects.low > a.p.alpha:
-        found[CAUTION] += f""" The KS test overstates the evidence, since it treats related compounds as
-            independent: it finds a difference in {a.ks_rejects.value:.0%} of the shuffles."""
-    if a.leads["random_genes"].low > 0:
-        found[SURVIVES] += " Choosing the genes pays: they beat random ones."
-    else:
-        found[CAUTION] += """ The chosen genes do not clearly beat random ones, so on average a classifier's
-            list is a weak guide to mechanism."""
-    if (lead := a.leads["tissue"]).low > 0:
-        found[SURVIVES] += " The classifiers beat a guess from tissue alone."
-    else:
-        found[CAUTION] += f""" The classifiers {"lose to" if lead.high < 0 else "do not clearly beat"} a guess
-            from tissue alone, which knows what the paper's split hides on purpose."""
-    return say(*(f"{heading}. {text}" for heading, text in found.items() if text))
+        text += f""" The KS test overstates the evidence, since it treats related compounds as independent: it
+            finds a difference in {a.ks_rejects.value:.0%} of the shuffles."""
+    return shared.in_sum((("weighted voting", *each) for each in found.items()), text, of="method")
 
 
 def _in_brief(a: Analysis) -> str:
@@ -252,15 +218,17 @@ def _in_brief(a: Analysis) -> str:
     ours += f" ({table['significant'].mean():.0%})." if a.leads_with_share else "."
     if table["tested"].min() > printed("largest_test_set"):
         ours += " Every test set here is larger than the paper's, which makes significance easier to reach."
+    for way, test in a.screen_tests.items():
+        ours += f" That {beats(test)} shuffles {_WAYS[way]} (p = {test.p:.2g})."
     does = {id: lead.by_side("worse", "better", "about as well") for id, lead in a.leads.items()}
     return f"""The paper reports that expression predicts response better than a coin for
         {printed("significant_count"):.0f} of {printed("compounds_selected"):.0f} compounds
-        ({printed("significant_share"):.0%}). Here, on {data}, it does for {ours} {_against_chance(a)[1]}
+        ({printed("significant_share"):.0%}). Here, on {data}, it does for {ours}
 
         On lines that they have not seen, the classifiers average {a.mean_accuracy.value:.0%} balanced
         accuracy, where a coin gets 50%. Genes picked at random do {does["random_genes"]}
-        ({value["random_genes"]:.0%}). Knowing only a line's tissue, which the paper's design sets out to ignore,
-        does {does["tissue"]} ({value["tissue"]:.0%})."""
+        ({value["random_genes"]:.0%}). Knowing only a line's tissue, which the paper's design sets out to
+        ignore, does {does["tissue"]} ({value["tissue"]:.0%})."""
 
 
 answer = partial(shared.answer, in_brief=_in_brief)
