@@ -101,7 +101,7 @@ class Protocol:
         return self if self.n_genes is None else self.at([self.n_genes])
 
     def leak(self, task: Task, real: HeldOut) -> HeldOut:
-        """The classic leak: the fit, at the real one's N, on features ranked with the test samples in view."""
+        """The classic leak: the fit, at the real one's N, on features ranked with test samples in view."""
         whole, fixed = replace(task, splits=[(np.arange(len(task.y)), _NONE)]), self.at(self.sizes)
         genes = fixed.evaluate(whole, self.screen(task)).folds[0].ranking
         return fixed.fit(task, genes).at(real.choice) if len(genes) else real

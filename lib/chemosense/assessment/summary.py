@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from chemosense.assessment.assessment import Assessment
-from chemosense.assessment.held_out import AUC, BALANCED_ACCURACY, CORRELATION
+from chemosense.assessment.held_out import ACCURACY, AUC, BALANCED_ACCURACY, CORRELATION
 from chemosense.assessment.shuffles import ALPHA, least_p
-from chemosense.wording import listed, note_if, two
+from chemosense.sections import say
+from chemosense.wording import listed, two
 
 MOST_DRUGS_DESCRIBED = 5
 
@@ -23,6 +24,7 @@ LABELS = {
 _MEANINGS = {
     CORRELATION: "the correlation of those predictions with what was measured: 0 is no association",
     BALANCED_ACCURACY: "the share of right calls, averaged over the two classes: 0.5 is guessing",
+    ACCURACY: "the share of right calls",
     AUC: "the chance that a sensitive sample outscores a resistant one: 0.5 is guessing",
 }
 
@@ -38,34 +40,22 @@ def summary(found: Assessment) -> str:
     table, n_permutations = found.signals, found.controls.n_permutations
     best = table.sort_values(["q", "score", "drug"], ascending=[True, False, True])
     parts = [_named(row.drug, _drug(row, found)) for row in best.head(MOST_DRUGS_DESCRIBED).itertuples()]
-    n_tested, n_signals = table["p"].count(), (table["q"] <= ALPHA).sum()
+    n_tested, n_signals, opening = table["p"].count(), (table["q"] <= ALPHA).sum(), ""
     if n_tested and 1 / (n_permutations + 1) > ALPHA:
-        parts.insert(
-            0,
-            f"With n_permutations at {n_permutations}, p cannot reach {ALPHA}, so this run could not have"
-            " shown a signal. Raise it to 99 or more.",
-        )
+        opening = f"""With n_permutations at {n_permutations}, p cannot reach {ALPHA}, so this run could not
+            have shown a signal. Raise it to 99 or more."""
     elif n_tested > 1:
-        parts.insert(
-            0,
-            f"There is a signal for {n_signals or 'none'} of the {n_tested} drugs tested against chance, at a"
-            f" false discovery rate of {ALPHA:.0%}.",
-        )
-    parts += note_if(len(table) > MOST_DRUGS_DESCRIBED, f"signals.csv has all {len(table)} drugs.")
-    parts += note_if(
-        n_signals and "tissue" not in found.labels, "Tissue was not checked: no two tissues were named."
-    )
-    if found.copies:
-        pairs = listed(f"{first} with {second}" for first, second in found.copies)
-        parts.append(
-            f"Some profiles are near-copies, so they were held out together and counted once: {pairs}."
-        )
-    meaning = _MEANINGS.get(found.measure, "the share of right calls")
-    parts.append(
-        "How to read this: each sample was predicted by a model that was chosen and fitted without it. The"
-        f" held-out {found.measure.name} is {meaning}, and 1 is perfect."
-    )
-    return "\n\n".join(parts)
+        opening = f"""There is a signal for {n_signals or "none"} of the {n_tested} drugs tested against
+            chance, at a false discovery rate of {ALPHA:.0%}."""
+    if len(table) > MOST_DRUGS_DESCRIBED:
+        parts.append(f"signals.csv has all {len(table)} drugs.")
+    if n_signals and "tissue" not in found.labels:
+        parts.append("Tissue was not checked: no two tissues were named.")
+    if pairs := listed(f"{first} with {second}" for first, second in found.copies):
+        parts.append(f"Some profiles are near-copies, held out together and counted once: {pairs}.")
+    closing = f"""How to read this: each sample was predicted by a model that was chosen and fitted without
+        it. The held-out {found.measure.name} is {_MEANINGS[found.measure]}, and 1 is perfect."""
+    return say(opening, *parts, closing).text
 
 
 def _named(drug: str, text: str) -> str:
@@ -101,10 +91,8 @@ def _power(signal: Any, found: Assessment) -> str:
     floor, least = least_p(found.tasks[signal.Index]), found.detectable(signal.Index)
     few = f"With {signal.lines} independent samples,"
     if floor > ALPHA:
-        return (
-            f"{few} even perfect calls could be luck, and p cannot fall below {floor:.2g}."
-            " More of those would help, and more replicates would not."
-        )
+        return f"""{few} even perfect calls could be luck, and p cannot fall below {floor:.2g}. More of those
+            would help, and more replicates would not."""
     if least >= 1:
         return f"{few} even a strong signal would often be missed."
     return f"{few} it takes a true score of about {two(least)} to be found reliably."

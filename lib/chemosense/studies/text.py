@@ -67,8 +67,8 @@ def beats(found: Test | Estimate) -> str:
 
 def in_sum(contests: Iterable[Contest], *notes: str, of: str = "drug", gain: Callable = points) -> Section:
     """What survives, as one table: a column for each contestant, and a row for each rival."""
-    rows = [(who, rival, x) for who, rival, x in contests if x is not None]
-    rows = [(*row, beats(x), f"p = {x.p:.2g}" if isinstance(x, Test) else gain(x)) for *row, x in rows]
+    held = ((who, rival, x) for who, rival, x in contests if x is not None)
+    rows = [(*row, beats(x), f"p = {x.p:.2g}" if isinstance(x, Test) else gain(x)) for *row, x in held]
     table = pd.DataFrame(rows, columns=[of, "rival", "outcome", "evidence"])
     cells = table.assign(cell=[f"{_ANSWERS[outcome]}: {why}" for *_, outcome, why in rows])
     shown = cells.pivot(index="rival", columns=of, values="cell").loc[table["rival"].unique()]

@@ -248,14 +248,13 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         means = values.loc[trained.index, on_panel].groupby(trained["sensitive"]).mean()
         (resistant, sensitive), eligible = means.to_numpy(), self.protocol.chain.in_set
         pool = values.columns if eligible is None else values.columns[eligible]
+        share_chosen = len(self.genes) / max(len(pool), 1)
         return {
             "weighted": len(weight),
             "on_panel": len(on_panel),
             "same_sign": sum((sensitive > resistant) == (weight[on_panel.index] > 0)),
             "shared_with_ours": ontology.match_genes(listed, self.genes.index).count(),
-            "shared_by_chance": ontology.match_genes(listed, pool).count()
-            * len(self.genes)
-            / max(len(pool), 1),
+            "shared_by_chance": ontology.match_genes(listed, pool).count() * share_chosen,
         }
 
     def reserved_lines(self, name: str) -> pd.DataFrame:
@@ -382,14 +381,12 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @property
     def term_table(self) -> pd.DataFrame:
         names = ontology.term_names()
-        rows = [
-            (names[SAM_TERMS[id]], test.hits, test.expected, test.p) for id, test in self.sam_terms.items()
-        ]
+        rows = [(names[SAM_TERMS[id]], x.hits, x.expected, x.p) for id, x in self.sam_terms.items()]
         return pd.DataFrame(rows, columns=["term", "genes", "expected", "p"])
 
     @cached_property
     def pathways(self) -> dict[tuple[str, str], Enrichment]:
-        """The published genes in six gene sets, against the chip and against the genes that pass the filter."""
+        """The published genes in six gene sets, against the chip and against what passes the filter."""
         genes, chip = ontology.current_symbols(lung.published_signature().index).dropna(), lung.u133a_genes()
         pools = {"chip": chip, "filter": ontology.genes_under(ontology.SIGNAL_TRANSDUCTION, among=chip)}
         sets = lung.pathway_sets().items()

@@ -103,11 +103,9 @@ def sums() -> dict[str, float]:
     """By claim, what the other printed figures imply."""
     tables = implied_tables()
     whole = [calls for (_, model), calls in tables.items() if model == MODELS[-1]]
+    moffitt = {m: tables["Moffitt", m] for m in MODELS}
     return {
-        **{
-            f"moffitt_implied_{m}": (c := tables["Moffitt", m]).others_low / (sum(c) - c.called)
-            for m in MODELS
-        },
+        **{f"moffitt_implied_{m}": c.others_low / (sum(c) - c.called) for m, c in moffitt.items()},
         **{f"table3_{rule}": share for rule, share in table_3().mean().items()},
         "tumours_called": sum(calls.called for calls in whole) / sum(map(sum, whole)),
         "duke_percentages": float(bool(duke_tables())),

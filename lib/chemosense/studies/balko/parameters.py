@@ -10,10 +10,8 @@ from chemosense.studies.parameters import CommonParameters, Sizes, Table
 
 
 class Parameters(CommonParameters):
-    """The parameters of the notebook `balko2006`.
+    """The notebook's parameters. Defaults are the paper's values, or our reading where it gives none.
 
-    Examples
-    --------
     >>> Parameters(sizes="50, 10").sizes
     (10, 50)
     """
@@ -31,21 +29,13 @@ class Parameters(CommonParameters):
     gene_sets: FilePath | None = Field(None, description="A GMT file whose genes replace the GO term's.")
 
     fewest_present: int = Field(6, ge=0, description="The present calls that a probe needs.")
-    fdr: float | None = Field(
-        0.05, ge=0, le=1, description="SAM's false discovery rate, or None for no SAM. The paper had 0.00025."
-    )
+    fdr: float | None = Field(0.05, ge=0, le=1, description="SAM's false discovery rate, or None for no SAM.")
     delta: float | None = Field(None, ge=0, description="A SAM threshold fixed beforehand, in place of fdr.")
     sam_permutations: int = Field(100, ge=1, description="The shuffles within each run of SAM.")
-    go_term: str | None = Field(
-        SIGNAL_TRANSDUCTION, description="The GO term to keep, or None for all genes."
-    )
+    go_term: str | None = Field(SIGNAL_TRANSDUCTION, description="The GO term to keep; None keeps all genes.")
     fewest_genes: int = Field(10, ge=0, description="A cut that leaves fewer genes is given up; 0 for never.")
     sizes: Sizes = Field((10, 50), description="The numbers of best genes tried beside the whole signature.")
-    n_sensitive: int | None = Field(
-        None, ge=2, description="Keep only this many of the most sensitive lines."
-    )
-    n_resistant: int | None = Field(
-        None, ge=2, description="Keep only this many of the most resistant lines."
-    )
+    n_sensitive: int | None = Field(None, ge=2, description="Keep only this many, the most sensitive.")
+    n_resistant: int | None = Field(None, ge=2, description="Keep only this many, the most resistant.")
     screen: Literal["GDSC2", "GDSC1"] = Field("GDSC2", description="On gdsc, the screen to train on.")
     measure: Literal["AUC", "IC50"] = Field("AUC", description="On gdsc, the response that sets the classes.")

@@ -105,10 +105,8 @@ def _scored(lines: Lines, unit: Unit, fitted: Fits) -> Iterator[dict[str, Any]]:
         n_training = np.sum(~np.isnan(unit.responses[:, d]))
         fold = {"test": test, "drug": drug, "first": unit.held_out[0], "rows": rows, "n": n_training}
         for scope, stratum in strata.items():
-            for metric, found in score(
-                y[rows], classes, fitted["predicted"][d, known], stratum[rows]
-            ).items():
-                yield fold | {"scope": scope, "metric": metric, "score": found}
+            found = score(y[rows], classes, fitted["predicted"][d, known], stratum[rows])
+            yield from (fold | {"scope": scope, "metric": name, "score": x} for name, x in found.items())
 
 
 def _average(folds: pd.DataFrame, n_lines: int) -> Average:
@@ -125,13 +123,9 @@ def _contrasts(
     names = ["drug", "method", "against"] if by_drug else ["method", "against", "drugs"]
     parts = []
     for question, drugs in averages.items():
-        labels = (
-            [(d, *pair) for d in drugs for pair in pairs] if by_drug else [(*p, len(drugs)) for p in pairs]
-        )
+        rows = [(d, *p) for d in drugs for p in pairs] if by_drug else [(*p, len(drugs)) for p in pairs]
         found = (each_drug if by_drug else mean_over_drugs)(list(drugs.values()), weights)
-        parts.append(
-            pd.DataFrame([(*question, *row) for row in labels], columns=_QUESTION + names).join(found)
-        )
+        parts.append(pd.DataFrame([(*question, *row) for row in rows], columns=_QUESTION + names).join(found))
     return pd.concat(parts, ignore_index=True).rename(columns={"value": "difference"})
 
 

@@ -320,7 +320,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         return self._rounds(protocol.study_of_thirty, np.arange(SIZE), "Thirty lines")
 
     def luck_at_thirty(self, r: float, random_r: float) -> dict[str, Estimate]:
-        """How often those reach r at the fixed N and the best; random genes' r, and how often it is as low."""
+        """How often those reach r, at the fixed N and the best; and how random genes do on them."""
         fixed, best, random = np.asarray(self.thirty_lines).T
         counts = {"fixed": fixed >= r, "best": best >= r, "random_as_poor": random <= random_r}
         shares = {name: intervals.proportion(x.sum(), len(x)) for name, x in counts.items()}
@@ -337,11 +337,9 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         """The correlation with response of each gene that the paper names."""
         rows = []
         for key, k in self.of_the_paper.items():
-            for symbol, gene in ontology.match_genes(
-                NAMED_GENES[key].split(), self.expression.columns
-            ).items():
-                task, rng = self.tasks[k], resamples(self.p.seed, self.tasks[k].drug)
-                x = self.expression[gene].to_numpy()[task.rows]
+            task, named = self.tasks[k], NAMED_GENES[key].split()
+            for symbol, gene in ontology.match_genes(named, self.expression.columns).items():
+                x, rng = self.expression[gene].to_numpy()[task.rows], resamples(self.p.seed, task.drug)
                 rows.append((task.drug, symbol, *intervals.bootstrap(correlation, x, task.y, rng=rng)))
         return pd.DataFrame(rows, columns=["drug", "gene", "r", "low", "high"])
 

@@ -21,7 +21,7 @@ _STATUSES = {"TP53": "p53", "msi": "mmr"}
 
 
 def _answers(a: Analysis, k: int, chance: Any = None, **numbers: Any) -> Iterator[Result]:
-    """A drug's numbers: each the answer to a claim if the paper makes one for that drug, and else a finding."""
+    """A drug's numbers: each answers a claim if the paper makes one for that drug, or else is a finding."""
     drug = a.tasks[k].drug
     key = PAPER_DRUGS.get(drug)
     for name, ours in numbers.items():

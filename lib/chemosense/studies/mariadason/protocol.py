@@ -95,7 +95,7 @@ def on_lines(task: Task, held: HeldOut) -> tuple[Floats, Floats]:
 
 
 def statistics(task: Task, path: HeldOut) -> dict[str, Any]:
-    """Q², the squared error saved over the training mean; the test of the line of equality; and the best N."""
+    """Q², the squared error saved over the training mean; the test of the line of equality; the best N."""
     (observed, predicted), best = on_lines(task, path), best_position(path.by_size)
     mean = HeldOut.of(task, majority_or_mean(task.y, task.splits, classifies=False), path.measure).scores
     error, plain_error = (np.mean((observed - x) ** 2) for x in (predicted, task.by_line(mean)))

@@ -248,10 +248,8 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     def genome_scan(self) -> pd.DataFrame:
         """The LOD of every marker, for the response with the highest peak."""
         task, block = self.tasks[best_position(self.accuracies.table["lod"])], self.panel.blocks["markers"]
-        table = pd.DataFrame(
-            {"drug": task.drug, "marker": block.symbols.index, "lod": task.lods(self.markers)}
-        )
-        return table.join(block.features.filter(["chromosome", "position"]), on="marker")
+        table = {"drug": task.drug, "marker": block.symbols.index, "lod": task.lods(self.markers)}
+        return pd.DataFrame(table).join(block.features.filter(["chromosome", "position"]), on="marker")
 
     @property
     def false_peaks(self) -> float | None:
@@ -329,10 +327,9 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     def screen_tests(self) -> dict[tuple[str, str], Test]:
         """By kind and way of shuffling, the costly responses' mean accuracy at their best N."""
         within = self.shuffled(self.kinds[:1], "tissue") if self.panel.name == "gdsc" else {}
+        real = {name: each[: len(self.reread)].mean() for name, each in self.accuracies.table.items()}
         return {
-            (kind, way): Test.of(
-                self.accuracies.table[name][: len(self.reread)].mean(), null[name].mean(axis=1)
-            )
+            (kind, way): Test.of(real[name], null[name].mean(axis=1))
             for way, null in {"chance": self.accuracies.shuffled, "tissue": within}.items()
             for kind in self.by_kind
             if (name := f"{kind} best") in null

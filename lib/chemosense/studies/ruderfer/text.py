@@ -72,7 +72,7 @@ def classes(a: Analysis) -> Section:
     rule = f"""These data have no replicate SDs, so a substitute rule applies: a sample is classed if it lies
         {p.class_cut:g} between-sample SD or more from the mean."""
     note = f"""They are responses to {count(table["compound"].nunique(), "compound")}, with a median of
-        {table["sensitive"].median():.0f} sensitive and {table["resistant"].median():.0f} resistant samples."""
+        {table["sensitive"].median():.0f} sensitive and {table["resistant"].median():.0f} resistant ones."""
     if len(a.response) > p.n_samples:
         note += f" Each response has its own random draw of {p.n_samples:,} samples."
     if not p.drugs and len(a.drugs) < a.response.shape[1]:
@@ -265,7 +265,7 @@ def _limits(a: Analysis) -> str:
 @paper_only
 def what_holds_up(a: Analysis) -> Section:
     """The checks side by side, with what they say of the paper's own comparisons."""
-    mean, words, text = a.accuracies.mean, shared.rivals_in_words(a)
+    mean, words = a.accuracies.mean, shared.rivals_in_words(a)
     text = f"Shuffles and random features are for {_checked(a)}. Differences have N chosen in training."
     found: list[shared.Contest] = [(kind, words[way], test) for (kind, way), test in a.screen_tests.items()]
     found += [(kind, "the larger class", mean(f"{kind} nested", "majority")) for kind in a.by_kind]
@@ -279,7 +279,7 @@ def what_holds_up(a: Analysis) -> Section:
             comparison with the mode classifier and on its examples, and hardly on its means at a fixed N."""
     if a.scaling_explains_share:
         text += """\n\nDoes a joint ranking full of markers show that they know more? No: scaling to 0–1 fills
-            it with markers even when the profiles are shuffled. That the authors scaled so is an inference."""
+            it with markers even when the profiles are shuffled. We only infer that the authors did so."""
     return shared.in_sum(found, text, _limits(a), of="features")
 
 

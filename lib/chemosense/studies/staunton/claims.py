@@ -111,12 +111,8 @@ def cytoskeleton(a: Analysis) -> Iterator[Result]:
             yield Result(f"staunton.{name}_cytoskeleton", share, "substitute", chance)
             yield Result(f"staunton.{name}_enrichment", test.fold, "substitute")
             yield Result(f"cytoskeleton.{name}_over_variable_genes", variable[drug].fold)
-    if len(
-        others := a.cytoskeleton_table.set_index("drug")
-        .drop(list(a.named), errors="ignore")
-        .filter(like="p_")
-        <= a.p.alpha
-    ):
+    table = a.cytoskeleton_table
+    if len(others := table[~table["drug"].isin(a.named)].filter(like="p_") <= a.p.alpha):
         yield Result("staunton.others_cytoskeleton", others["p_array"].mean(), "substitute")
         yield Result("cytoskeleton.others_over_variable_genes", others["p_variable_genes"].sum())
 
