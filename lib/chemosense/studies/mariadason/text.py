@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from chemosense.assessment import Test
 from chemosense.data.colon import RELATED_GROUPS, paper_lines
 from chemosense.evaluation.nulls import chance_level
 from chemosense.sections import Section, Skipped, say
@@ -275,6 +276,10 @@ def named_lines(a: Analysis) -> Section | Skipped:
     return say(text)
 
 
+def _with_p(rival: str, found: object) -> str:
+    return f"{rival} (p = {found.p:.2g})" if isinstance(found, Test) else rival
+
+
 def _in_brief(a: Analysis) -> str:
     text = f"""The paper reports that expression predicts how colon cancer lines respond to 5-fluorouracil and
         camptothecin, and that its chosen genes beat both random genes and single markers. Its data are lost,
@@ -283,7 +288,7 @@ def _in_brief(a: Analysis) -> str:
     contests = [contest for contest in _contests(a) if not contest[1].endswith("best N")]
     for k, (task, _) in enumerate(a.fits):
         text += f"\n\n{task.drug}: predicted and observed responses have r = {a.estimates[k]:.2f}."
-        found = {rival: beats(x) for drug, rival, x in contests if drug == task.drug and x}
+        found = {_with_p(rival, x): beats(x) for drug, rival, x in contests if drug == task.drug and x}
         for outcome in dict.fromkeys(found.values()):
             rivals = (rival for rival in found if found[rival] == outcome)
             text += f" It {outcome} {listed(rivals, len(found), 'or' if 'not' in outcome else 'and')}."

@@ -12,7 +12,7 @@ from chemosense.studies import text as shared
 from chemosense.studies.staunton import Analysis, arithmetic, claims
 from chemosense.studies.staunton.arithmetic import printed
 from chemosense.studies.text import beats, evidence_of, in_place_of, minor, paper_only
-from chemosense.wording import count, points, span
+from chemosense.wording import count, listed, points, span
 
 account, stability, new_samples = shared.account, shared.stability, shared.new_samples
 
@@ -200,8 +200,9 @@ def what_holds_up(a: Analysis) -> Section:
     """The checks side by side, with what they say of the paper's own statistics."""
     found: dict[str, Any] = {f"shuffles {_WAYS[way]}": test for way, test in a.screen_tests.items()}
     found |= {_RIVALS[name]: lead for name, lead in a.leads.items()}
-    text = "" if a.leads["random_genes"].low > 0 else "A classifier's genes are a weak guide to mechanism."
-    median, coins = a.summaries.get("median_accuracy"), a.by_coin["median_accuracy"].mean()
+    median, coins, text = a.summaries.get("median_accuracy"), a.by_coin["median_accuracy"].mean(), ""
+    if not a.leads["random_genes"].low > 0:
+        text += "Genes that do not clearly beat random ones are a weak guide to mechanism."
     if a.leads_with_share and median and median.holds(coins):
         text += f""" The median accuracy of the significant classifiers, {median.value:.0%}, says little:
             coins that reach significance have {coins:.0%}."""
@@ -218,8 +219,8 @@ def _in_brief(a: Analysis) -> str:
     ours += f" ({table['significant'].mean():.0%})." if a.leads_with_share else "."
     if table["tested"].min() > printed("largest_test_set"):
         ours += " Every test set here is larger than the paper's, which makes significance easier to reach."
-    for way, test in a.screen_tests.items():
-        ours += f" That {beats(test)} shuffles {_WAYS[way]} (p = {test.p:.2g})."
+    tests = [f"{beats(x)} shuffles {_WAYS[way]} (p = {x.p:.2g})" for way, x in a.screen_tests.items()]
+    ours += f" That {listed(tests)}." if tests else ""
     does = {id: lead.by_side("worse", "better", "about as well") for id, lead in a.leads.items()}
     return f"""The paper reports that expression predicts response better than a coin for
         {printed("significant_count"):.0f} of {printed("compounds_selected"):.0f} compounds
