@@ -1,21 +1,26 @@
 """The baseline of a label, such as tissue, is neither flattered nor pushed below chance."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from chemosense.assessment.controls import Controls
-from chemosense.assessment.held_out import BALANCED_ACCURACY, CORRELATION
-from chemosense.assessment.task import Task
+from chemosense import WeightedVoting
+from chemosense.assessment import Assessment, Protocol, Task
 
 ROWS = np.arange(46)
 RESPONSE = np.random.default_rng(0).normal(size=46)
 
 
 def worth(y, label, classes=False):
-    task, controls = Task("drug", np.empty((46, 0)), ROWS, y, ROWS, (), classes), Controls()
-    held = controls.label_alone(task, label, BALANCED_ACCURACY if classes else CORRELATION)
-    return controls.label_score(task, held).value
+    found = Assessment(
+        protocol=Protocol(method=WeightedVoting(), sizes=np.array([1])),
+        tasks=[Task("drug", np.empty((46, 0)), ROWS, y, ROWS, (), classes)],
+        lines=pd.Series(ROWS),
+        genes=pd.Series(),
+        labels={"tissue": pd.Series(label)},
+    )
+    return found.label_alone(0, "tissue").score_within_folds
 
 
 @pytest.mark.parametrize(("classes", "nothing"), [(False, 0.0), (True, 0.5)])

@@ -231,7 +231,8 @@ class Assessment:
             )
         if len(held.sizes) > 1:
             yield drug, "hindsight", "leak", self.interval(self.tasks[k], held.with_hindsight())
-        if len(held.rankings) == 1 or len(set(map(frozenset, held.rankings))) > 1:  # Else nothing is chosen.
+        used = {frozenset(ranking[:n]) for ranking, n in zip(held.rankings, held.n_genes, strict=True)}
+        if len(held.rankings) == 1 or len(used) > 1:  # Else nothing is chosen.
             yield drug, "ranked_outside", "leak", self.interval(self.tasks[k], leak)
 
     @cached_property

@@ -155,10 +155,10 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         return self.controls(99 if self.p.exhaustive else 20, together=True)
 
     def outcomes_of(self, fits: Sequence[HeldOut]) -> Floats:
-        """Lines × fits × 4: each line's one trial, shared among its samples."""
+        """Lines × fits × 4: each line's one trial, shared among the calls of its samples."""
         outcomes = np.zeros((len(self.line), len(fits), 4))
         for k, held in enumerate(fits):
-            line = held.line[held.tested]
+            line = held.line[held.sample]
             np.add.at(outcomes[:, k], (line, protocol.cells(held)), 1 / np.bincount(line)[line])
         return outcomes
 

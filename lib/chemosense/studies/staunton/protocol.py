@@ -141,13 +141,13 @@ class Voting(Protocol):
 
 
 def cells(held: HeldOut) -> Indices:
-    """For each tested sample: 0 if resistant and right, 1 if wrong; 2 if sensitive and wrong, 3 if right."""
-    return 2 * (held.observed > 0) + (held.scores > 0)
+    """For each call: 0 if resistant and right, 1 if wrong; 2 if sensitive and wrong, 3 if right."""
+    return 2 * (held.y[held.sample] > 0) + (held.calls > 0)
 
 
 def counts_of(held: HeldOut) -> Floats:
     """The test lines in each of those cells."""
-    return np.bincount(cells(held), held.weights(held.tested), minlength=4).astype(np.float64)
+    return np.bincount(cells(held), held.weights(held.sample), minlength=4).astype(np.float64)
 
 
 def flipped(counts: Floats, n_rounds: int, rng: np.random.Generator) -> Floats:

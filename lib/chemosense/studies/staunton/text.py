@@ -60,7 +60,7 @@ def screen(a: Analysis) -> Section:
     if len(paired) < len(table):
         why = "as asked" if a.p.split == "random" else "since pairs from each tissue would give too few lines"
         splits += f""" For {count(len(table) - len(paired), "compound")} the splits are repeated stratified
-            folds, {why}. Here a line gets the majority of its calls."""
+            folds, {why}. A line still counts once, shared among its calls."""
     if a.intensities is not None:
         method = f"Over all lines, {count(a.X.shape[1], 'gene')} vary enough to have a chance in the filter."
         if n_empty := sum(not held.n_genes.all() for held in a.assessment.held_out):
