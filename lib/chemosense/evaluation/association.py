@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import linkage
 
 from chemosense.arrays import Floats, Mask
 from chemosense.estimate import Estimate
-from chemosense.evaluation.intervals import bootstrap, fisher
+from chemosense.evaluation.intervals import bootstrap, fisher, share_of
 from chemosense.evaluation.metrics import auc, correlation, spearman
 from chemosense.methods.correlation import pearson
 
@@ -77,11 +77,19 @@ def tree(X: Floats) -> pd.DataFrame:
     return pd.DataFrame(linkage(distances, "average"), columns=["left", "right", "distance", "lines"])
 
 
-def mann_whitney(altered: ArrayLike, response: ArrayLike, rng: np.random.Generator) -> tuple[float, Estimate]:
-    """The test's P for a difference between altered samples and the rest, and the rank-biserial r."""
+def mann_whitney(altered: ArrayLike, response: ArrayLike) -> tuple[float, Estimate]:
+    """The test's P for a difference between altered samples and the rest, and the rank-biserial r.
+
+    Its AUC counts as a share of as many trials as have the test's variance. A bootstrap of a small class
+    would be too narrow.
+
+    >>> f"{mann_whitney([1, 1, 1, 0, 0, 0, 0], [7, 6, 5, 4, 3, 2, 1])[1]:.2f}"
+    '1.00 (95% interval −0.12 to 1.00)'
+    """
     has, y = np.asarray(altered, dtype=np.float64), np.asarray(response, dtype=np.float64)
     p = float(stats.mannwhitneyu(y[has == 1], y[has == 0]).pvalue)
-    return p, bootstrap(lambda a, b: 2 * auc(a, b) - 1, has, y, rng=rng)
+    area = share_of(auc(has, y), 3 * has.sum() * (1 - has).sum() / (len(y) + 1))
+    return p, Estimate(*(2 * end - 1 for end in area))
 
 
 def roc_area(status: ArrayLike, *scores: ArrayLike, rng: np.random.Generator) -> Estimate:

@@ -220,7 +220,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
                 lines = x.iloc[task.rows].to_frame("x").assign(y=task.y).groupby(self.lines, sort=False)
                 has, y = (values for _, values in lines.mean().dropna().round({"x": 0}).items())
                 if min(sum(has == 0), sum(has == 1)) >= FEWEST_WITH_A_STATUS and y.nunique() > 1:
-                    test = association.mann_whitney(has == 1, y, resamples(self.p.seed, task.drug))
+                    test = association.mann_whitney(has == 1, y)
                     alone = protocol.rival(self.protocol, task, held, x.to_numpy(), self.p.seed)
                     found[k, str(column)] = Status(has == 1, y, *test, alone)
         return found
