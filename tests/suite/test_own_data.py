@@ -24,11 +24,11 @@ def shell(script, folder):
     return subprocess.run(["sh", "-ec", script], **options)
 
 
-def shown(file):
-    """The plain text of a notebook's outputs."""
+def shown(file, kind="text/plain"):
+    """A notebook's outputs, as plain text or another kind."""
     outputs = [output for cell in notebooks.read(file)["cells"] for output in cell.get("outputs", [])]
     assert not [output for output in outputs if output.get("name") == "stderr"]
-    return ["".join(output.get("data", {}).get("text/plain", "")) for output in outputs]
+    return ["".join(output.get("data", {}).get(kind, "")) for output in outputs]
 
 
 def test_the_commands_of_the_guide(tmp_path):
@@ -49,7 +49,7 @@ def test_the_commands_of_the_guide(tmp_path):
         assert not list(record.judged())
         outputs = shown(mine / f"{run}.ipynb")
         assert outputs[0].startswith(record.answer)
-        assert "expression.csv" in outputs[1]
+        assert "expression.csv" in shown(mine / f"{run}.ipynb", "text/html")[1]
         predictions = pd.read_csv(mine / run / "predictions.csv")
         assert list(predictions)[:4] == ["sample", "drug", "observed", "predicted"]
         assert 20 < predictions["sample"].nunique() == len(lines.intersection(predictions["sample"]))
