@@ -2,8 +2,8 @@
 
 import pytest
 
-from chemosense.errors import InputError
 from chemosense.data.drugs import full_name, named_drugs
+from chemosense.errors import InputError
 
 KNOWN = ["NSC 749", "NSC 209835", "5-Fluorouracil", "Erlotinib"]
 

@@ -13,7 +13,8 @@ from chemosense import DiagonalLDA, sam
 from chemosense.data.panel import Block
 from chemosense.evaluation.folds import leave_one_out
 from chemosense.evaluation.paths import evaluate
-from chemosense.studies.balko.protocol import ALL_GENES, GeneChain
+from chemosense.studies.balko.chain import GeneChain
+from chemosense.studies.balko.protocol import ALL_GENES
 
 N, PROBES = 16, 300
 ROWS = np.arange(N)

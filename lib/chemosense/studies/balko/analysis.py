@@ -24,8 +24,9 @@ from chemosense.methods.dlda import DiagonalLDA, t_statistic
 from chemosense.methods.votes import Votes
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.balko import protocol
+from chemosense.studies.balko.chain import Funnel, GeneChain
 from chemosense.studies.balko.parameters import Parameters
-from chemosense.studies.balko.protocol import ALL_GENES, Funnel, GeneChain, Predictor, Signature
+from chemosense.studies.balko.protocol import ALL_GENES, Predictor, Signature
 
 ERLOTINIB = "Erlotinib"
 OURS, PUBLISHED = "ours", "published"

@@ -19,7 +19,7 @@ from chemosense.methods.pcr import ScreenedPCR
 from chemosense.methods.ridge import ridge, standardised_gram
 from chemosense.methods.svm import RankedSVC
 from chemosense.methods.voting import WeightedVoting
-from chemosense.studies.balko.protocol import GeneChain
+from chemosense.studies.balko.chain import GeneChain
 from chemosense.studies.compare.lines import Lines
 from chemosense.studies.compare.parameters import Parameters
 from chemosense.studies.compare.plan import Unit

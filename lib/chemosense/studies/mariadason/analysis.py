@@ -138,6 +138,10 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         return whole + self.assessment.held_out[len(whole) :]
 
     @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return super().predictions.assign(units=self.units)
+
+    @cached_property
     def score_by_genes(self) -> pd.DataFrame:
         return score_by_genes(self.tasks, self.paths)
 
