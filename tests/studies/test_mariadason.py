@@ -147,8 +147,7 @@ def test_new_samples_get_the_model_of_all_lines_and_a_concentration(sensitive, s
     ).new_predictions
     expected = ScreenedPCR(10).fit(X[:30], logs[:30]).predict(X[30:])
     np.testing.assert_allclose(new["predicted"], sign * expected)
-    assert ("concentration" in new) == (sensitive == "low")  # Never the reciprocal.
-    np.testing.assert_allclose(new.get("concentration", 10 ** new["predicted"]), 10**expected)
+    np.testing.assert_allclose(new["concentration"], 10**expected)
     assert np.mean((sign * logs[30:].to_numpy() - new["low"]).between(0, new["high"] - new["low"])) >= 0.9
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+PanelScale = Literal["log10", "ln", "plus log10", "linear", "classes"]
 OWN = "own"
 """The name of a panel that was read from a user's tables."""
 
@@ -68,9 +69,9 @@ class Panel:
         `transcripts`, `markers` or both. A sample that was not profiled has a row of NaN.
     response : DataFrame
         Samples × drugs. Higher always means more sensitive; NaN means not tested.
-    response_scale : {"log10", "ln", "linear", "classes"}
-        Minus a log concentration; any other number, such as minus an AUC; or 1 for sensitive and
-        0 for resistant.
+    response_scale : {"log10", "ln", "plus log10", "linear", "classes"}
+        Minus a log concentration; the log of one that rises with sensitivity, such as that of released
+        LDH; any other number, such as minus an AUC; or 1 for sensitive and 0 for resistant.
     response_units : str
         For axis labels, such as "−ln IC50 (µM)".
     samples : DataFrame
@@ -89,7 +90,7 @@ class Panel:
     name: str
     blocks: Mapping[str, Block]
     response: pd.DataFrame
-    response_scale: Literal["log10", "ln", "linear", "classes"]
+    response_scale: PanelScale
     response_units: str
     samples: pd.DataFrame
     response_sd: pd.DataFrame | None = None

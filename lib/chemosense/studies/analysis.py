@@ -37,7 +37,7 @@ T = TypeVar("T", bound=Task)
 FEWEST_LINES = 10
 FEWEST_RANKED = 10
 """A percentile among fewer new samples would say nothing."""
-_BASES = {"log10": 10.0, "ln": np.e}
+_BASES = {"log10": 0.1, "ln": 1 / np.e, "plus log10": 10.0}
 
 
 def class_names(classes: ArrayLike) -> np.ndarray:
@@ -396,6 +396,6 @@ class BaseAnalysis(ABC, Generic[P, T]):
             if not cohort.centred and not held.classes:
                 table |= {"low": score - held.margin_of_error, "high": score + held.margin_of_error}
                 if base := _BASES.get(self.panel.response_scale):
-                    table["concentration"] = base**-score
+                    table["concentration"] = base**score
             tables.append(pd.DataFrame(table))
         return pd.concat(tables, ignore_index=True)

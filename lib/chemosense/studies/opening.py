@@ -41,7 +41,8 @@ def open_ledger(panel: Panel, p: CommonParameters, reporters: Reporters, doubts:
     elif panel.name == p.panels[0]:
         why = f"Data: the {panel.name} panel, the closest to the paper's that can be had."
     else:
-        why = f"Data: the {panel.name} panel, a substitute, since {p.panels[0]} is absent. {panel.notes[0]}"
+        why = f"Data: the {panel.name} panel, a substitute, since {p.panels[0]} is absent. "
+        why += "".join(panel.notes[:1])
     blank = Record(
         paper=p.paper,
         panel=panel.name,

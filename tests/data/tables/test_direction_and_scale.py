@@ -59,7 +59,7 @@ def test_a_log_scale_always_gives_back_the_concentration(profiles, potency):
         panel = own_panel(profiles, values, sensitive, response_scale=scale)
         assert_allclose(base ** -panel.response["IC50"], potency)
     rising = own_panel(profiles, potency.rename("LDH"), "high", response_scale="concentration")
-    assert rising.response_scale == "linear"
+    assert rising.response_scale == "plus log10"
     assert_allclose(rising.response["LDH"], np.log10(potency))
 
 

@@ -1,12 +1,12 @@
 """From readings to responses: on a log scale if they are concentrations, and higher for more sensitive."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats
+from chemosense.data.panel import PanelScale
 from chemosense.data.tables import limits
 from chemosense.data.tables.classes import check_heading, class_values
 from chemosense.data.tables.measures import MICROMOLAR, Measure, measure_in, split_quantity, unit_in
@@ -31,7 +31,7 @@ class Response:
     """Samples × drugs, as a Panel holds them, under the response table's own names."""
 
     values: pd.DataFrame
-    scale: Literal["log10", "ln", "linear", "classes"]
+    scale: PanelScale
     units: str
     unit: str | None = None
     """That of the concentrations whose logs were taken; None if none were."""
@@ -133,8 +133,7 @@ def _continuous(readings: Readings, sensitive: str, scale: ResponseScale, notes:
         log10 = -sign * values / (1 if scale == "log10" else np.log(10) if are_logs else np.nan)
     table = _by_sample(readings, sign * censored(readings, values, log10, unit, notes).to_numpy(), notes)
     if scale == "concentration":
-        # A Panel's log scales are minus logs, which these are only if low concentrations are sensitive.
-        return Response(table, "log10" if sign < 0 else "linear", label, unit, sign)
+        return Response(table, "log10" if sign < 0 else "plus log10", label, unit, sign)
     return Response(table, scale, label)
 
 
