@@ -127,7 +127,7 @@ def rival(protocol: Protocol, task: Task, signature: HeldOut, x: Floats, seed: i
     _, score, floor = signature.measure
 
     def lead(y: Floats, ours: Floats, theirs: Floats) -> float:
-        return float(max(score(y, ours), floor) - max(score(y, theirs), floor))
+        return float(score(y, ours) - score(y, theirs))
 
     def saved(y: Floats, ours: Floats, theirs: Floats) -> float:
         their_error = np.sum((y - theirs) ** 2)
@@ -136,6 +136,9 @@ def rival(protocol: Protocol, task: Task, signature: HeldOut, x: Floats, seed: i
     held = protocol.at([1]).fit(replace(task, X=x[:, None]))
     columns = *on_lines(task, signature), on_lines(task, held)[1]
     ahead, share = (bootstrap(each, *columns, rng=resamples(seed, task.drug)) for each in (lead, saved))
+    # The floor moves the whole interval. Within the resamples it would leave two weak scores with no width.
+    first, second = (max(score(columns[0], predicted), floor) for predicted in columns[1:])
+    ahead = Estimate(*(float(end - ahead.value + (first - second)) for end in ahead))
     return Rival(held, refitted(ahead, floor - 1, 1 - floor), refitted(share, highest=1))
 
 
