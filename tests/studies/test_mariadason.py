@@ -79,7 +79,7 @@ def test_a_useless_signature_does_not_beat_a_useless_marker(colon):
 
 
 def test_two_printed_p_values_need_fewer_lines():
-    fits = arithmetic.p_values().set_index("correlation")["lines that fit"]
+    fits = arithmetic.p_values().set_index("claim")["lines that fit"]
     assert fits[fits != 30].tolist() == [29, 27]
     assert fits[fits != 30].index.str.endswith("GI50").all()
 
