@@ -52,7 +52,7 @@ def summary(found: Assessment) -> str:
     if n_signals and "tissue" not in found.labels:
         parts.append("Tissue was not checked: no two tissues were named.")
     if pairs := listed(f"{first} with {second}" for first, second in found.copies):
-        parts.append(f"Some profiles are near-copies, held out together and counted once: {pairs}.")
+        parts.append(f"These are alike enough to be near-copies, so were held out together as one: {pairs}.")
     closing = f"""How to read this: each sample was predicted by a model that was chosen and fitted without
         it. The held-out {found.measure.name} is {_MEANINGS[found.measure]}, and 1 is perfect."""
     return say(opening, *parts, closing).text
