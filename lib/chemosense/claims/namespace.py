@@ -60,7 +60,7 @@ class Watch:
         if changed:
             raise InputError(
                 f"{listed(changed)} changed after the data were loaded, so this result would be out of date."
-                " Run the cell that opens the ledger again, and then this one.\nIf you meant a variable of"
+                " Run the second code cell again, and then this one.\nIf you meant a variable of"
                 " your own, give it another name, and start from the first cell."
             )
 

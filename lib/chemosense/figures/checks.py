@@ -34,7 +34,7 @@ _ROLES = {
 def null_distribution(null: pd.DataFrame) -> Picture:
     """Histograms of a statistic under shuffling, from the columns test, measure, shuffled, observed and p."""
     xlabel = null["measure"].iloc[0]
-    tests = list(null.groupby("test", sort=False))[:6]
+    tests = list(null.groupby("test", sort=False))[:9]
     found = "; ".join(
         f"{name}: observed {t['observed'].iloc[0]:.3g}, p = {t['p'].iloc[0]:.2g}" for name, t in tests
     )

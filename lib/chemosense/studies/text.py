@@ -176,7 +176,7 @@ def baselines(a: BaseAnalysis) -> Section:
     return say(*parts, baselines=table)
 
 
-def readings(a: BaseAnalysis, labels: Mapping[str, str], measure: str = "", note: str = "") -> Section:
+def sensitivity_analysis(a: BaseAnalysis, labels: Mapping, measure: str = "", note: str = "") -> Section:
     """The headline under the other choices that the paper, or its substitute, leaves open."""
     table, parts = labelled(a.readings, a.assessment, measure, **labels), []
     for facet, rows in table.round(9).groupby("facet", sort=False):
@@ -191,13 +191,14 @@ def stability(a: BaseAnalysis) -> Section:
     """How often each feature is chosen, and which samples are always missed."""
     chosen, errors, task = a.selection_frequency, a.assessment.sample_errors, a.tasks[a.featured]
     scope = "over all the drugs" if a.protocol.n_genes is None else "at each N, for that drug"
+    twice = ", in two calls or more," if errors["tested"].min() < 2 <= errors["tested"].max() else ""
     text = f"""Taking the best {max(map(len, a.selections))} features of {len(a.selections):,} fits for
         {full_name(task.drug)}, {len(chosen):,} are chosen at least once, and
         {(chosen["share"] >= STEADY).sum():,} in at least nine fits out of ten. Chosen most often:
         {", ".join(chosen["feature"][:8]) or "none"}.
 
-        A sample's calls are counted {scope}. Of {len(errors):,} samples, those always called wrongly are:
-        {listed(errors.loc[errors["always_wrong"], "sample"], 6) or "none"}."""
+        A sample's calls are counted {scope}. Of {len(errors):,} samples, those always called wrongly{twice}
+        are: {listed(errors.loc[errors["always_wrong"], "sample"], 6) or "none"}."""
     if not task.classes:
         text += " Only the outer thirds are called: sensitive if predicted above the training median."
     return say(text, selection_frequency=chosen, sample_errors=errors)

@@ -260,7 +260,7 @@ def patients(a: Analysis) -> Section:
         effect.""")
 
 
-def readings(a: Analysis) -> Section:
+def sensitivity_analysis(a: Analysis) -> Section:
     """The headline with one choice changed at a time."""
     labels, uncut = {}, []
     for id, other in a.others.items():
@@ -268,7 +268,7 @@ def readings(a: Analysis) -> Section:
         if n := other.folds_without_sam(other.quick.held_out[0]):
             uncut.append(f"{_LABELS[id]}, {n / len(other.tasks[0].splits):.0%}")
     note = f"The share of folds in which SAM left too few genes and was given up: {'; '.join(uncut)}."
-    return shared.readings(a, labels, note=note if uncut else "")
+    return shared.sensitivity_analysis(a, labels, note=note if uncut else "")
 
 
 @_for_erlotinib

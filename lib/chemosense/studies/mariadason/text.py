@@ -42,7 +42,7 @@ _READINGS = {f"{s}_{m}".lower(): f"{s}, {m}" for s in ("GDSC2", "GDSC1") for m i
     "paper_lines": "the paper's lines and relatives",
 }
 
-readings = partial(shared.readings, labels=_READINGS)
+sensitivity_analysis = partial(shared.sensitivity_analysis, labels=_READINGS)
 
 
 def classes(a: Analysis) -> Section:

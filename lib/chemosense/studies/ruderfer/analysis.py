@@ -399,7 +399,9 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     def examples(self, *names: str) -> dict[str, int]:
         """Each named compound's most strongly linked response, since the paper gives no dose or time."""
         if self.panel.name == "yeast":
-            raise MissingDownload(str(self.p.refusal("no_table", file=PERLSTEIN_TABLE)))
+            raise MissingDownload(
+                str(self.p.refusal("no_table", file=PERLSTEIN_TABLE, names=", ".join(names)))
+            )
         lods = self.accuracy_table.set_index("drug", append=True)["lod"]
         found = {name: lods.filter(regex=f"(?i){SPELLINGS[name]}") for name in names}
         return {name: x.index[best_position(x.to_numpy())][0] for name, x in found.items() if len(x)}

@@ -19,7 +19,7 @@ class Parameters(CommonParameters):
         "no_overlap": "No sample has both expression and markers. Match their names, or give one table.",
         "small_class": "{n_sensitive} sensitive and {n_resistant} resistant lines, where a classifier needs"
         " {fewest} of each. Add lines, or lower the cut between the classes",
-        "no_table": "the named compounds need the whole growth table, {file}, of the perlstein panel.",
+        "no_table": "named compounds, here {names}, need the whole growth table, {file} (panel perlstein).",
     }
 
     markers: Table | None = None

@@ -97,7 +97,7 @@ def by_size(a: Analysis) -> Section:
     for kind, found in a.by_kind.items():
         text += f"\n\n{_PLURALS[kind]} do best at N = {a.best_n(kind, a.accuracies.table).value:,.0f}."
         if (n := QUOTED[kind]) in a.p.sizes:
-            text += f" At N = {n:,} their mean accuracy is {a.accuracies.mean(f'{kind} {n}'):.1%}."
+            text += f" At the published N = {n:,} they average {a.accuracies.mean(f'{kind} {n}'):.1%}."
         if len(found.genes) < a.p.sizes[-1]:
             text += f" There are only {len(found.genes):,}, so any larger N means all of them."
     return say(text)
@@ -235,9 +235,11 @@ def baselines(a: Analysis) -> Section:
     return say(text, baselines=labelled(a.screen_baselines, a.assessment, MEASURE, **_LABELS))
 
 
-def readings(a: Analysis) -> Section:
+def sensitivity_analysis(a: Analysis) -> Section:
     """The accuracy under other readings of what the paper leaves open, one change at a time."""
-    return shared.readings(a, _LABELS, MEASURE, f"These are for {_checked(a)}, with N chosen in training.")
+    return shared.sensitivity_analysis(
+        a, _LABELS, MEASURE, f"These are for {_checked(a)}, with N chosen in training."
+    )
 
 
 @paper_only

@@ -208,7 +208,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         return self.resampler.mean_accuracy(self.outcomes)
 
     @property
-    def leads_with_share(self) -> bool:
+    def reports_share(self) -> bool:
         """Whether the paper's headline fits: it needs many compounds, each with one untouched test set."""
         return len(self.tasks) >= FEWEST_COMPOUNDS and all(task.by_tissue for task in self.tasks)
 
@@ -289,7 +289,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
     @cached_property
     def screen_tests(self) -> dict[str, Test]:
         """The headline among its values in the shuffled screens."""
-        name, found = "significant_share" if self.leads_with_share else "mean_accuracy", self.shuffled
+        name, found = "significant_share" if self.reports_share else "mean_accuracy", self.shuffled
         return {way: Test.of(found["observed"][name][0], found[way][name]) for way in self.nulls}
 
     def chance(self, name: str) -> Estimate:
@@ -383,7 +383,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         return self.tasks
 
     def headlines(self, other: Self) -> dict[str, Estimate]:
-        headline = self.resampler.significant_share if self.leads_with_share else self.resampler.mean_accuracy
+        headline = self.resampler.significant_share if self.reports_share else self.resampler.mean_accuracy
         return {"": headline(other.outcomes)}
 
     # Single classifiers

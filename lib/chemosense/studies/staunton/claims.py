@@ -50,7 +50,7 @@ def screen(a: Analysis) -> Iterator[Result]:
 
 def coin_flips(a: Analysis) -> Iterator[Result]:
     for name, ours in a.summaries.items():
-        others = shared.other_readings(a, "") if name == "significant_share" and a.leads_with_share else ()
+        others = shared.other_readings(a, "") if name == "significant_share" and a.reports_share else ()
         yield Result(f"staunton.{name}", ours, a.evidence, a.chance(name), len(a.tasks), readings=others)
     good = a.accuracies.query("significant")["accuracy"]
     yield Result("staunton.significant_count", len(good), a.evidence)

@@ -41,7 +41,7 @@ _READINGS = {
 
 
 def _headline(a: Analysis) -> str:
-    return "share of classifiers that are significant" if a.leads_with_share else "mean balanced accuracy"
+    return "share of classifiers that are significant" if a.reports_share else "mean balanced accuracy"
 
 
 @in_place_of(shared.classes)
@@ -190,9 +190,9 @@ def unseen_tissues(a: Analysis) -> Section | Skipped:
         {gap.by_side(helps, harms, "The difference is within the noise.")}""")
 
 
-def readings(a: Analysis) -> Section:
+def sensitivity_analysis(a: Analysis) -> Section:
     """The headline with one open choice changed at a time."""
-    return shared.readings(a, _READINGS, _headline(a))
+    return shared.sensitivity_analysis(a, _READINGS, _headline(a))
 
 
 @paper_only
@@ -203,7 +203,7 @@ def what_holds_up(a: Analysis) -> Section:
     median, coins, text = a.summaries.get("median_accuracy"), a.by_coin["median_accuracy"].mean(), ""
     if not a.leads["random_genes"].low > 0:
         text += "Genes that do not clearly beat random ones are a weak guide to mechanism."
-    if a.leads_with_share and median and median.holds(coins):
+    if a.reports_share and median and median.holds(coins):
         text += f""" The median accuracy of the significant classifiers, {median.value:.0%}, says little:
             coins that reach significance have {coins:.0%}."""
     if a.ks_rejects and a.ks_rejects.low > a.p.alpha:
@@ -216,7 +216,7 @@ def _in_brief(a: Analysis) -> str:
     table, value = a.accuracies, a.screen_baselines.set_index("id")["value"]
     data = "its arrays and later drug screens" if a.evidence == "partial" else "substitute data"
     ours = f"{table['significant'].sum()} of {len(table)}"
-    ours += f" ({table['significant'].mean():.0%})." if a.leads_with_share else "."
+    ours += f" ({table['significant'].mean():.0%})." if a.reports_share else "."
     if table["tested"].min() > printed("largest_test_set"):
         ours += " Every test set here is larger than the paper's, which makes significance easier to reach."
     tests = [f"{beats(x)} shuffles {_WAYS[way]} (p = {x.p:.2g})" for way, x in a.screen_tests.items()]
