@@ -34,7 +34,7 @@ def test_the_interval_of_a_share_covers_when_compounds_share_lines():
     truth = np.mean([tail_of(screen(rng).sum(axis=0)) <= 0.05 for _ in range(1000)])
     intervals = [Resampler(np.arange(20), 0.05, seed).significant_share(screen(rng)) for seed in range(30)]
     assert sum(interval.holds(truth) for interval in intervals) >= 27
-    assert np.mean([interval.high - interval.low for interval in intervals]) < 0.5
+    assert np.mean([interval.high - interval.low for interval in intervals]) < 0.5 * np.sqrt(2)
 
 
 def test_copies_of_a_compound_are_one_family():

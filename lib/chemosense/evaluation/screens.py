@@ -15,6 +15,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from chemosense.arrays import Floats, Indices, Mask
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
 from chemosense.evaluation.intervals import proportion, refitted, weighted_bootstrap
+from chemosense.evaluation.metrics import spearman
 from chemosense.evaluation.seeds import stream
 
 FAMILY_CORRELATION = 0.7
@@ -77,7 +78,7 @@ def families(response: pd.DataFrame) -> Indices:
 
 @dataclass(frozen=True, eq=False)
 class Resampler:
-    """Intervals from drawing lines and families of compounds anew. A mean's is widened for refitting."""
+    """Intervals from drawing lines and families of compounds anew. Most are widened for refitting."""
 
     family: Indices
     alpha: float
@@ -97,7 +98,7 @@ class Resampler:
             reweighted, np.arange(len(flat)), self.family, rng=stream(self.seed, "intervals")
         )
 
-    def over_families(self, statistic: Callable[[Indices], float]) -> Estimate:
+    def _over_families(self, statistic: Callable[[Indices], float]) -> Estimate:
         """The interval of a statistic of some compounds, from resampling families, if there are enough."""
         rows, rng = np.arange(len(self.family)), stream(self.seed, "families")
         if not self.family.any():
@@ -107,8 +108,12 @@ class Resampler:
         )
 
     def mean_genes(self, genes: Floats) -> Estimate:
-        """The mean size of the classifiers, which rise and fall together with their shared training lines."""
-        return refitted(self.over_families(lambda rows: genes[rows].mean()), 0)
+        """The mean size of the classifiers. It follows their shared training lines, so this is too narrow."""
+        return refitted(self._over_families(lambda rows: genes[rows].mean()), 0)
+
+    def correlation(self, pairs: Floats) -> Estimate:
+        """Spearman's rho of two numbers of each compound."""
+        return refitted(self._over_families(lambda rows: spearman(*pairs[rows].T)), -1, 1)
 
     def mean_accuracy(self, outcomes: Floats) -> Estimate:
         """Balanced accuracy, averaged over the compounds."""
@@ -127,7 +132,7 @@ class Resampler:
         """The share of classifiers that beat a fair coin at level alpha."""
         passes = self._test(len(outcomes), strict)
         found = self.interval(lambda counts, w: float(passes(counts) @ w / w.sum()), outcomes)
-        return _never_certain(found, outcomes.shape[1])
+        return _never_certain(refitted(_centred(found), 0, 1), outcomes.shape[1])
 
     def median_accuracy(self, outcomes: Floats) -> Estimate:
         """The median balanced accuracy of the significant classifiers."""

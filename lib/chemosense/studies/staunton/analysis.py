@@ -12,7 +12,7 @@ from chemosense.assessment import Controls, HeldOut, Row, Task, Test, comparison
 from chemosense.claims.results import Evidence
 from chemosense.data import drugs, nci60, ontology
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
-from chemosense.evaluation import classes, enrichment, intervals, metrics, nulls, screens
+from chemosense.evaluation import classes, enrichment, intervals, nulls, screens
 from chemosense.evaluation.screens import accuracy_of, tail_of
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.voting import WeightedVoting, signal_to_noise
@@ -231,7 +231,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
 
         def rho(column: str) -> Estimate:
             pairs = self.accuracies[["accuracy", column]].to_numpy(dtype=np.float64)
-            return self.resampler.over_families(lambda rows: metrics.spearman(*pairs[rows].T))
+            return self.resampler.correlation(pairs)
 
         return {column: rho(column) for column in ("genes", "training") if self.resampler.family.any()}
 
