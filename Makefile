@@ -12,7 +12,7 @@ endif
 
 INSTALLED := $(VENV)/chemosense-installed
 
-.PHONY: all data test lint lab full bench pin lock help
+.PHONY: all data test lint lab full bench calibrate pin lock help
 
 all: $(INSTALLED) ## execute the runs of every paper, write results/ and print the scorecard
 	$(BIN)/chemosense compare -f data/compare-subset.yaml
@@ -42,6 +42,9 @@ full: $(INSTALLED) ## every drug and 999 permutations, into results-full/ (hours
 bench: $(INSTALLED) ## time each method beside its peers; ONLY="svm pcr" picks some
 	$(BIN)/python -m benchmarks $(ONLY)
 
+calibrate: $(INSTALLED) ## measure error rates and coverage by simulation; ONLY="noise power" picks some
+	$(BIN)/python -m scripts.calibrate $(ONLY)
+
 pin: $(INSTALLED) ## execute every run, or RUNS="RUN ...", and accept its numbers: pins, notebooks, README
 	$(BIN)/chemosense run $(RUNS)
 	$(BIN)/python -m chemosense.suite.repin results $(RUNS)
@@ -51,7 +54,7 @@ lock: ## choose the locked versions again, with uv
 		--no-annotate -o requirements.lock
 
 help: ## list these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1 == "all" ? "" : $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1 == "all" ? "" : $$1, $$2 }' Makefile
 
 $(INSTALLED): pyproject.toml requirements.lock
 ifeq ($(wildcard $(VENV)/conda-meta),)
