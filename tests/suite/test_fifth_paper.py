@@ -61,7 +61,10 @@ def test_a_new_paper_is_run_pinned_and_checked_and_touches_nothing_else(chemosen
     assert "Doe et al. 2010" in (results / "index.html").read_text(encoding="utf-8")
     repin = [sys.executable, "-m", "chemosense.suite.repin", results, "doe-gdsc"]
     subprocess.run(repin, cwd=root, env=os.environ | path, check=True)
-    assert "doe-gdsc: agrees with 1 pins" in succeeds("check", results)
+    pins = root / "data/pins/doe-gdsc.csv"
+    names = pd.read_csv(pins)["name"]
+    assert set(names.str.split(".").str[0]) >= {"doe", "shuffles", "baselines", "stability"}
+    assert f"doe-gdsc: agrees with {len(names)} pins" in succeeds("check", results)
     assert "[Doe et al. 2010](notebooks/doe2010.ipynb)" in (root / "README.md").read_text(encoding="utf-8")
     assert (
         record_in(notebooks.read(root / "notebooks/doe2010.ipynb")).entries["doe.r"].evidence == "substitute"
@@ -78,7 +81,6 @@ def test_a_new_paper_is_run_pinned_and_checked_and_touches_nothing_else(chemosen
     touched = {name for name in before | after if before.get(name) != after.get(name) and "doe" not in name}
     assert touched == {"data/runs.csv", "README.md", "docs/headlines.png"}
 
-    pins = root / "data/pins/doe-gdsc.csv"
     pd.read_csv(pins).eval("ours = ours + 0.001").to_csv(pins, index=False)
     moved = chemosense("check", results, cwd=root, **path)
     assert (moved.returncode, "doe.r (ours)" in moved.stdout) == (1, True)
