@@ -37,7 +37,7 @@ T = TypeVar("T", bound=Task)
 FEWEST_LINES = 10
 FEWEST_RANKED = 10
 """A percentile among fewer new samples would say nothing."""
-_BASES = {"log10": 0.1, "ln": 1 / np.e, "plus log10": 10.0}
+_BASES = {"log10": 0.1, "ln": np.exp(-1), "plus log10": 10.0}
 
 
 def class_names(classes: ArrayLike) -> np.ndarray:
