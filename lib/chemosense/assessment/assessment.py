@@ -246,7 +246,8 @@ class Assessment:
 
     def _signal(self, k: int) -> dict[str, object]:
         chance, tissue, random = *map(self.shuffles[k].get, ("chance", "tissue")), self.against_random[k]
-        alone = {name: self.label_alone(k, name).score_within_folds for name in self.labels}
+        reported = self.labels.keys() & {"tissue", "batch"}
+        alone = {name: self.label_alone(k, name).score_within_folds for name in reported}
         return {
             "drug": self.tasks[k].drug,
             "measure": self.measure.name,
