@@ -129,6 +129,7 @@ def claims_of(paper: str) -> dict[str, Claim]:
     return by_id
 
 
+@cache
 def claim(claim_id: str) -> Claim:
     """The claim with this id, whose first word names the paper."""
     author = claim_id.partition(".")[0]
