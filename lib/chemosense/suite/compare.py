@@ -61,14 +61,14 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
     return 0
 
 
-def _n_tested(lines: Lines) -> int:
-    return int(lines.response[lines.drugs].notna().any(axis=1).sum())
+def _tested(lines: Lines) -> pd.Series:
+    return lines.response[lines.drugs].notna().any(axis=1)
 
 
 def _subset(lines: Lines) -> str:
     drugs = f"{len(lines.drugs):,} of {lines.response.shape[1]:,} drugs"
     return (
-        f"This is a subset: {drugs} and {_n_tested(lines):,} of {lines.of_lines:,} lines."
+        f"This is a subset: {drugs} and {_tested(lines).sum():,} of {lines.of_lines:,} lines."
         if lines.is_subset
         else ""
     )
@@ -87,7 +87,7 @@ def _write_page(
     methods, curves = tables["summary"]["method"].unique().tolist(), tables["learning_curves"]
     base, *other_baselines = baselines(methods)
     main = figures.methods(tables["summary"], base, subset=lines.is_subset)
-    tested = lines.response[lines.drugs].notna().any(axis=1)
+    tested = _tested(lines)
     drug_scores = part(tables["scores"], NEW_LINES, OVERALL)
     drug_tests = tables["drug_tests"][tables["drug_tests"]["against"] == base]
     first_tests = part(drug_tests, NEW_LINES, OVERALL)
@@ -99,7 +99,7 @@ def _write_page(
         subset=_subset(lines),
         copies=_copies(lines, most=len(lines.copies)),
         count=count,
-        n_tested=_n_tested(lines),
+        n_tested=int(tested.sum()),
         labels=lines.labels[tested].nunique().to_dict(),
         methods=methods,
         scopes=set(tables["summary"]["scope"]),
