@@ -16,6 +16,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.rel
 MAY_NOT_IMPORT = {
     "suite": {"cli"},
     "studies": {"cli", "suite"},
+    "prediction": {"cli", "suite", "studies", "claims"},
     "assessment": {"cli", "suite", "studies", "data", "claims"},
     "evaluation": {"cli", "suite", "studies", "assessment", "data", "figures", "claims"},
     "methods": {"cli", "suite", "studies", "assessment", "evaluation", "data", "figures", "claims"},

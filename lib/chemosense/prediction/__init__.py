@@ -1,0 +1,1 @@
+"""Predicting new samples: from a saved model, or from all of GDSC."""

@@ -1,0 +1,17 @@
+"""The columns that every prediction of new samples has."""
+
+import numpy as np
+import pandas as pd
+
+from chemosense.arrays import Floats
+from chemosense.evaluation.metrics import ranks
+
+FEWEST_RANKED = 10
+"""A percentile among fewer new samples would say nothing."""
+
+
+def prediction_table(samples: pd.Index, drug: str, score: Floats, held_out: float) -> pd.DataFrame:
+    """One drug's scores, with each one's percentile among them, and how the model did in cross-validation."""
+    percentile = 100 * (ranks(score) - 0.5) / len(score) if len(score) >= FEWEST_RANKED else np.nan
+    table = {"sample": samples, "drug": drug, "score": score, "percentile": percentile}
+    return pd.DataFrame(table | {"held_out": held_out})
