@@ -9,11 +9,12 @@ from scipy.stats import spearmanr, zscore
 from sklearn.metrics import roc_auc_score
 
 from chemosense import GeneRidge
+from chemosense.data.drugs import same_drugs
 from chemosense.data.gdsc import gdsc_response
 from chemosense.errors import InputError
 from chemosense.studies.compare.contestants import Contest, fit
 from chemosense.studies.compare.finding import finding
-from chemosense.studies.compare.lines import prepare, same_drugs
+from chemosense.studies.compare.lines import prepare
 from chemosense.studies.compare.parameters import Parameters
 from chemosense.studies.compare.plan import CURVE, NEW_LINES, NEW_TISSUE, plan
 

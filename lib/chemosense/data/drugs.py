@@ -1,6 +1,8 @@
-"""Finding the drugs that a user named among a panel's responses."""
+"""Finding drugs among a panel's responses, as a user or another screen names them."""
 
 from collections.abc import Sequence
+
+import pandas as pd
 
 from chemosense.data.names import line_key
 from chemosense.errors import InputError, did_you_mean
@@ -10,6 +12,13 @@ _COMMON_NAMES = {"NSC 749": "azaguanine", "NSC 209835": "cytochalasin D"}
 """The compounds of the NCI-60 screen that Staunton et al. call by name."""
 _SHORT_NAMES = {"5-Fluorouracil": "5-FU", "Camptothecin": "CPT", "NSC 633713": "antifolate"}
 _MOST_LISTED = 20
+# Older screens list these drugs under their development codes.
+_CODES = {
+    "Crizotinib": "PF2341066",
+    "Palbociclib": "PD-0332991",
+    "Selumetinib": "AZD6244",
+    "Tanespimycin": "17-AAG",
+}
 
 
 def full_name(drug: str) -> str:
@@ -45,6 +54,21 @@ def named_drugs(asked: str | Sequence[str] | None, known: Sequence[str]) -> list
         found += matches
         parts = parts[end:]
     return list(dict.fromkeys(found)) or None
+
+
+def same_drugs(screen: pd.DataFrame, drugs: Sequence[str]) -> pd.DataFrame:
+    """The screen's columns for these drugs, under their names. A name that fits two columns is left out.
+
+    >>> same_drugs(pd.DataFrame(columns=["PLX4720", "17-AAG"]), ["Tanespimycin", "PLX-4720", "JQ1"]).columns
+    Index(['Tanespimycin', 'PLX-4720'], dtype='str')
+    """
+    keys = screen.columns.map(line_key)
+    found = {}
+    for drug in drugs:
+        alike = screen.columns[keys.isin([line_key(drug), line_key(_CODES.get(drug, drug))])]
+        if drug in alike or len(alike) == 1:
+            found[drug] = screen[drug if drug in alike else alike[0]]
+    return pd.DataFrame(found, index=screen.index)
 
 
 def _matches(name: str, known: Sequence[str]) -> list[str]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from chemosense.data.drugs import named_drugs
+from chemosense.data.drugs import named_drugs, same_drugs
 from chemosense.data.gdsc import gdsc_response
-from chemosense.data.names import line_key
 from chemosense.data.panel import Block, Panel
 from chemosense.data.tables.scales import log_values
 from chemosense.errors import InputError
@@ -19,14 +18,6 @@ from chemosense.evaluation.seeds import stream
 from chemosense.studies.compare.parameters import FEWEST_LINES, Parameters
 
 OTHER_SCREENS = ("GDSC1", "CCLE")
-
-# CCLE lists these drugs under their development codes.
-_CODES = {
-    "Crizotinib": "PF2341066",
-    "Palbociclib": "PD-0332991",
-    "Selumetinib": "AZD6244",
-    "Tanespimycin": "17-AAG",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,21 +91,6 @@ def prepare(panel: Panel, p: Parameters) -> Lines:
 def drawn(names: Sequence[str], count: int, seed: int, purpose: str) -> list[str]:
     """A seeded draw of up to `count` names, in their given order."""
     return [names[k] for k in np.sort(stream(seed, "compare", purpose).permutation(len(names))[:count])]
-
-
-def same_drugs(screen: pd.DataFrame, drugs: Sequence[str]) -> pd.DataFrame:
-    """The screen's columns for these drugs, under their names. A name that fits two columns is left out.
-
-    >>> same_drugs(pd.DataFrame(columns=["PLX4720", "17-AAG"]), ["Tanespimycin", "PLX-4720", "JQ1"]).columns
-    Index(['Tanespimycin', 'PLX-4720'], dtype='str')
-    """
-    keys = screen.columns.map(line_key)
-    found = {}
-    for drug in drugs:
-        alike = screen.columns[keys.isin([line_key(drug), line_key(_CODES.get(drug, drug))])]
-        if drug in alike or len(alike) == 1:
-            found[drug] = screen[drug if drug in alike else alike[0]]
-    return pd.DataFrame(found, index=screen.index)
 
 
 def _obstacle(response: pd.Series) -> str:
