@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from chemosense.methods.signature import FixedSignature
     from chemosense.methods.svm import RankedSVC
     from chemosense.methods.voting import WeightedVoting
+    from chemosense.prediction.saved import load_model
 
 __all__ = [
     "DiagonalLDA",
@@ -24,6 +25,7 @@ __all__ = [
     "WeightedVoting",
     "assess",
     "cross_val_path",
+    "load_model",
     "read_expression",
     "sam",
 ]
@@ -38,6 +40,7 @@ _MODULES = {
     "WeightedVoting": "methods.voting",
     "assess": "assessment.estimators",
     "cross_val_path": "evaluation.cross_validation",
+    "load_model": "prediction.saved",
     "read_expression": "data.tables.expression",
     "sam": "methods.sam",
 }

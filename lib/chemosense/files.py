@@ -1,7 +1,7 @@
 """Writing results: whole or not at all, and with names that a spreadsheet will not run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SET_ASIDE = "earlier"
-_OUR_TABLES = ".chemosense-tables"
+_OUR_FILES = ".chemosense-tables"
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -38,26 +38,30 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
     write_whole(path, safe.to_csv(index=False, lineterminator="\n", float_format="%.10g"))
 
 
-def earlier_tables(folder: Path) -> set[str]:
-    """The CSV files that a notebook wrote in its `out` folder. A folder with any others is refused."""
-    listing = folder / _OUR_TABLES
+def earlier_files(folder: Path, planned: Iterable[str] = ()) -> set[str]:
+    """What a notebook wrote in its `out` folder. Any other table, or file in our way, is refused."""
+    listing = folder / _OUR_FILES
     ours = set(listing.read_text(encoding="utf-8").split()) if listing.is_file() else set()
     found = {file.name for file in folder.glob("*.csv")}
+    found |= {name for name in ours.union(planned) if name == Path(name).name and (folder / name).is_file()}
     if folder.is_file() or found - ours:
         raise InputError(f"Writing to {folder} could replace a file of yours. Set `out` to a new folder.")
     return found
 
 
-def write_tables(folder: Path, tables: Mapping[str, "pd.DataFrame"]) -> list[str]:
-    """Write a notebook's tables, given by file name. Returns those of an earlier run that were set aside.
+def write_files(folder: Path, files: Mapping[str, "pd.DataFrame | bytes"]) -> list[str]:
+    """Write a notebook's files, given by name. Returns those of an earlier run that were set aside.
 
     They move to a folder of their own: beside the new ones, they would pass for part of this run.
     """
-    earlier = earlier_tables(folder)
-    write_whole(folder / _OUR_TABLES, "\n".join(sorted(earlier.union(tables))))
-    for file, table in tables.items():
-        write_csv(folder / file, table)
-    older = sorted(earlier.difference(tables))
+    earlier = earlier_files(folder, files)
+    write_whole(folder / _OUR_FILES, "\n".join(sorted(earlier.union(files))))
+    for file, content in files.items():
+        if isinstance(content, bytes):
+            write_whole(folder / file, content)
+        else:
+            write_csv(folder / file, content)
+    older = sorted(earlier.difference(files))
     for file in older:
         (folder / SET_ASIDE).mkdir(exist_ok=True)
         (folder / file).replace(folder / SET_ASIDE / file)

@@ -25,12 +25,14 @@ class Section:
     tables : tidy tables, each written to `<name>.csv` without its index.
     shown : a small table to show under the text.
     details : HTML to show under that.
+    files : of an answer, any other files to write, by name.
     """
 
     text: str
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     shown: pd.DataFrame | None = None
     details: str = ""
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         return self.tables[table]

@@ -20,6 +20,7 @@ from tests.studies.simulated import (
     tables,
 )
 
+from chemosense import load_model
 from chemosense.assessment.controls import Controls
 from chemosense.assessment.summary import summary
 from chemosense.errors import InputError
@@ -229,6 +230,28 @@ def test_a_cohort_from_another_platform_is_only_put_in_order(paper):
     analysis = load(paper, given, new_expression=new, new_expression_scale="log")
     assert list(analysis.new_predictions) == ["sample", "drug", "score", "percentile", "held_out"]
     assert np.corrcoef(analysis.new_predictions["score"], given["response"]["drug0"][:12])[0, 1] > 0.8
+
+
+@pytest.mark.parametrize("shift", [0, 3], ids=["same platform", "another"])
+@pytest.mark.parametrize("first_gene", [0, 4], ids=["every gene", "some"])
+def test_the_saved_model_repeats_the_new_predictions(paper, shift, first_gene, tmp_path):
+    given = as_intensities(tables(n_drugs=2), gaps=0.02)
+    new = given["expression"].iloc[:12, first_gene:].add_prefix("new ", axis=0) * 2.0 ** (
+        shift * np.arange(60)[first_gene:] % 7
+    )
+    analysis = load(paper, given, new_expression=new)
+    (tmp_path / "model.zip").write_bytes(module_of(analysis, "text").answer(analysis).files["model.zip"])
+    model = load_model(tmp_path / "model.zip")
+    assert ("predicted" in analysis.new_predictions) == (not shift)
+    pd.testing.assert_frame_equal(model.predict(new.iloc[:, ::-1].T), analysis.new_predictions)
+    assert model.held_out["score"].tolist() == analysis.checked.signals["score"].tolist()
+
+
+def test_the_saved_arrays_score_as_the_fit_does(paper):
+    given = as_intensities(tables(n_drugs=2), gaps=0.02)
+    analysis = load(paper, given)
+    expected = np.concatenate([model.scores(analysis.X) for model in analysis.assessment.models])
+    np.testing.assert_allclose(analysis.model.predict(given["expression"])["score"], expected, atol=1e-9)
 
 
 def test_what_cannot_be_analysed_stops_at_loading(paper):

@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from chemosense.errors import InputError
 from chemosense.evaluation.parallel import Workers
-from chemosense.files import write_csv, write_tables, write_whole
+from chemosense.files import write_csv, write_files, write_whole
 from chemosense.suite import runs
 from chemosense.suite.batch import run_batch
 from chemosense.suite.folder import ResultsFolder
@@ -72,12 +72,12 @@ def test_names_stay_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
 
 def test_a_notebooks_own_folder_replaces_its_tables_but_never_a_users(tmp_path):
     table = pd.DataFrame({"x": [1]})
-    write_tables(tmp_path, {"responses.csv": table, "new_predictions.csv": table})
-    write_tables(tmp_path, {"responses.csv": table + 1})
+    write_files(tmp_path, {"responses.csv": table, "new_predictions.csv": table})
+    write_files(tmp_path, {"responses.csv": table + 1})
     assert {file.name: file.read_text() for file in tmp_path.glob("*.csv")} == {"responses.csv": "x\n2\n"}
     (tmp_path / "classes.csv").write_text("mine")
     with pytest.raises(InputError, match="could replace a file of yours"):
-        write_tables(tmp_path, {"classes.csv": table})
+        write_files(tmp_path, {"classes.csv": table})
     assert (tmp_path / "classes.csv").read_text() == "mine"
 
 

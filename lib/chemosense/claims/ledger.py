@@ -16,7 +16,7 @@ from chemosense.claims.results import Result
 from chemosense.claims.verdicts import verdict
 from chemosense.data.panel import OWN
 from chemosense.errors import MissingDownload
-from chemosense.files import SET_ASIDE, earlier_tables, write_tables
+from chemosense.files import SET_ASIDE, earlier_files, write_files
 from chemosense.sections import Section, Skipped
 
 Reporters = Mapping[str, Callable[[], Iterable[Result]]]
@@ -39,19 +39,24 @@ class Ledger:
         watched: Collection[str] = (),
     ) -> None:
         if out is not None:
-            earlier_tables(out)  # A folder that cannot be used stops the run before any work.
+            earlier_files(out)  # A folder that cannot be used stops the run before any work.
         self._blank, self._reporters, self._out, self._opening = blank, reporters, out, opening
         self._claims = {} if blank.panel == OWN else claims_of(blank.paper)
         self._tables: dict[str, pd.DataFrame] = {}
+        self._figures: dict[str, Any] = {}
         self._watch = Watch(watched)
         waiting = self._top("The last code cell gives the answer, and copies it here.")
         self._handle = display(waiting, raw=True, display_id=True)
 
-    def show(self, section: Section | Skipped, *figures: object) -> None:
-        """Display a section and those of its figures that could be drawn, and keep its tables."""
+    def show(self, section: Section | Skipped, *figures: object, **to_save: Any) -> None:
+        """Display a section and those of its figures that could be drawn.
+
+        Its tables are kept, and so is a figure that is given a name, which is written as NAME.pdf.
+        """
         self._watch.check()
         self._tables |= section.tables if isinstance(section, Section) else {}
-        display(section, *(figure for figure in figures if figure is not None))
+        self._figures |= {name: figure for name, figure in to_save.items() if figure is not None}
+        display(section, *(figure for figure in (*figures, *to_save.values()) if figure is not None))
 
     def published(self, claim_id: str) -> float | None:
         """A published value to mark on a figure; None on a user's own data."""
@@ -93,18 +98,18 @@ class Ledger:
         if self._handle:
             self._handle.update(self._top(text), raw=True)
         if self._out is not None:
-            text += f"\n\n{self._write(self._out, {**answer.tables, **self._tables})}"
+            text += f"\n\n{self._write(self._out, answer)}"
         bundle: dict[str, Any] = markup.bundle(markup.paragraphs(text), text)
         if self._claims:
             display(bundle, raw=True)
             bundle = scorecard.bundle(record)
         display(bundle | {MIME_TYPE: record.model_dump(exclude_defaults=True)}, raw=True)
 
-    @staticmethod
-    def _write(out: Path, tables: Mapping[str, pd.DataFrame]) -> str:
-        files = {f"{name}.csv": table for name, table in tables.items()}
-        text = f"The tables of the cells that were run are in {out.name}/: {', '.join(files)}."
-        if older := write_tables(out, files):
+    def _write(self, out: Path, answer: Section) -> str:
+        files: dict[str, Any] = {f"{name}.csv": x for name, x in {**answer.tables, **self._tables}.items()}
+        files |= {f"{name}.pdf": figure.pdf() for name, figure in self._figures.items()} | {**answer.files}
+        text = f"The files of the cells that were run are in {out.name}/: {', '.join(files)}."
+        if older := write_files(out, files):
             text += (
                 f"\n\nThis run did not make {', '.join(older)}, so an earlier run's copies were moved to"
                 f" {out.name}/{SET_ASIDE}/. If you skipped cells, run them and then this one again."

@@ -78,6 +78,14 @@ class Picture(Figure):
         )
         return file.getvalue()
 
+    def pdf(self) -> bytes:
+        """The figure with text that can be edited, as journals ask, and the same bytes every time."""
+        file = BytesIO()
+        with mpl.rc_context(RC | {"pdf.fonttype": 42}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            self.savefig(file, format="pdf", metadata={"CreationDate": None, "Subject": self.alt})
+        return file.getvalue()
+
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
         data = {"image/png": b64encode(self.png()).decode(), "text/plain": self.alt}
         return data, {"image/png": {"alt": self.alt, "width": round(self.get_figwidth() * _PIXELS_PER_INCH)}}

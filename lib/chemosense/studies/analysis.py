@@ -19,14 +19,15 @@ from chemosense.claims.results import Evidence
 from chemosense.data.drugs import named_drugs
 from chemosense.data.panel import Block, Panel
 from chemosense.data.tables.cohort import Cohort, new_cohort
+from chemosense.data.tables.platforms import Reference
 from chemosense.data.tables.scales import log_values
 from chemosense.errors import InputError
 from chemosense.estimate import Estimate
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
 from chemosense.evaluation.copies import with_copies
 from chemosense.evaluation.folds import codes, first_rows
-from chemosense.evaluation.metrics import ranks
 from chemosense.methods.correlation import pearson
+from chemosense.prediction.saved import SavedModel
 from chemosense.studies import opening
 from chemosense.studies.parameters import CommonParameters
 from chemosense.wording import by_reason
@@ -35,9 +36,6 @@ P = TypeVar("P", bound=CommonParameters)
 T = TypeVar("T", bound=Task)
 
 FEWEST_LINES = 10
-FEWEST_RANKED = 10
-"""A percentile among fewer new samples would say nothing."""
-_BASES = {"log10": 0.1, "ln": np.exp(-1), "plus log10": 10.0}
 
 
 def class_names(classes: ArrayLike) -> np.ndarray:
@@ -361,41 +359,38 @@ class BaseAnalysis(ABC, Generic[P, T]):
     # New samples
 
     @cached_property
+    def reference(self) -> Reference:
+        """What tells whether new samples are on the training platform."""
+        return Reference.of(self.block)
+
+    @property
+    def n_used(self) -> int | None:
+        """How many genes the models use, if that is known before they are fitted."""
+        return None
+
+    @cached_property
     def new_cohort(self) -> Cohort | None:
         """The samples of `new_expression`, on the scale of the training data."""
-        p = self.p
-        if p.new_expression is None:
+        if self.p.new_expression is None:
             return None
         if "transcripts" not in self.panel.blocks:
-            raise p.refusal("no_expression")
-        names = ("new_expression_scale", "probe_map", "sheet", "platform")
-        return new_cohort(self.panel, p.new_expression, **{name: getattr(p, name) for name in names})
+            raise self.p.refusal("no_expression")
+        options = {x: getattr(self.p, x) for x in ("new_expression_scale", "probe_map", "sheet", "platform")}
+        return new_cohort(self.reference, self.p.new_expression, n_used=self.n_used, **options)
 
-    def as_profiles(self, logs: pd.DataFrame) -> Floats:
-        """New samples' log expression, made like the rows of `X`."""
-        return logs[self.expression.columns].to_numpy()
+    @property
+    def log_floor(self) -> float | None:
+        """What lower values of `expression` were raised to."""
+        return None
+
+    @cached_property
+    def model(self) -> SavedModel:
+        """Each drug's final model; if there are new samples, of the genes that they share."""
+        genes = (self.new_cohort or self.block).values.columns
+        shared = self if len(genes) == self.block.values.shape[1] else replace(self, only_genes=genes)
+        return SavedModel.of(shared.assessment, self.reference, self.panel, shared.log_floor)
 
     @cached_property
     def new_predictions(self) -> pd.DataFrame | None:
-        """Each drug's score for each new sample, from a model of the genes that they share.
-
-        A cohort from another platform was centred, which fixes its mean score, so it is only put in order.
-        """
-        if (cohort := self.new_cohort) is None:
-            return None
-        whole = len(cohort.shared) == self.block.values.shape[1]
-        shared = self if whole else replace(self, only_genes=cohort.shared)
-        X, found, tables = shared.as_profiles(cohort.values), shared.assessment, []
-        for model, held in zip(found.models, found.held_out, strict=True):
-            score = model.scores(X)
-            percentile = 100 * (ranks(score) - 0.5) / len(X) if len(X) >= FEWEST_RANKED else np.nan
-            table = {"sample": cohort.values.index, "drug": model.task.drug}
-            table |= {"score": score, "percentile": percentile, "held_out": held.score}
-            if not cohort.centred:
-                table["predicted"] = found.predicted(score)
-            if not cohort.centred and not held.classes:
-                table |= {"low": score - held.margin_of_error, "high": score + held.margin_of_error}
-                if base := _BASES.get(self.panel.response_scale):
-                    table["concentration"] = base**score
-            tables.append(pd.DataFrame(table))
-        return pd.concat(tables, ignore_index=True)
+        """Each drug's score for each new sample."""
+        return None if self.new_cohort is None else self.model.on_cohort(self.new_cohort)

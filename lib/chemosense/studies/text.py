@@ -1,6 +1,7 @@
 """The sections that every notebook has, and the mark for those that concern only the paper."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -228,6 +229,7 @@ def answer(a: BaseAnalysis, in_brief: Callable[[Any], str], also: Callable = lam
     """What heads the notebook: the summary for a user, or else the paper `in_brief`; with the main tables."""
     tables = {name: getattr(a, name) for name in ("classes", "predictions", "score_by_genes", "ranked_genes")}
     tables["drugs_left_out"] = pd.DataFrame(a.left_out.items(), columns=["drug", "reason"])
-    if a.is_own:
-        return say(summary(a.checked), also(a), **tables, signals=a.checked.signals)
-    return say(in_brief(a), **tables)
+    if not a.is_own:
+        return say(in_brief(a), **tables)
+    said = say(summary(a.checked), also(a), **tables, signals=a.checked.signals)
+    return replace(said, files={"model.zip": a.model.tested(a.checked.signals).to_bytes()})

@@ -9,6 +9,7 @@ from scipy.stats import zscore
 from chemosense.data.gdsc import gdsc
 from chemosense.data.tables.cohort import new_cohort
 from chemosense.data.tables.own import own_panel
+from chemosense.data.tables.platforms import Reference
 from chemosense.errors import InputError
 
 
@@ -19,9 +20,8 @@ def lung():
 
 
 def trained_on(table, **options):
-    return own_panel(
-        table[:40], pd.DataFrame({"AUC": np.linspace(0, 1, 40)}, table.index[:40]), "low", **options
-    )
+    response = pd.DataFrame({"AUC": np.linspace(0, 1, 40)}, table.index[:40])
+    return Reference.of(own_panel(table[:40], response, "low", **options).blocks["transcripts"])
 
 
 def elsewhere(table):
@@ -46,12 +46,10 @@ def test_a_sample_is_the_same_alone_as_in_a_batch(scale, convert, lung):
         np.testing.assert_array_equal(new_cohort(panel, table.loc[[line]]).values, batch.values.loc[[line]])
 
 
-def test_genes_match_by_name_and_absent_ones_stay_missing(lung):
+def test_genes_match_by_name_and_absent_ones_are_left_out(lung):
     new = lung[40:42].iloc[:, :9:-1].rename(columns=str.lower).assign(EXTRA=1.0)
     cohort = new_cohort(trained_on(lung), new)
-    assert cohort.shared.tolist() == lung.columns[10:].tolist()
-    assert cohort.values.iloc[:, :10].isna().all(axis=None)
-    np.testing.assert_array_equal(cohort.values[cohort.shared], lung[40:42].iloc[:, 10:])
+    assert_frame_equal(cohort.values, lung[40:42].iloc[:, 10:], check_names=False)
 
 
 @pytest.mark.parametrize(
@@ -99,10 +97,19 @@ def test_probes_meet_symbols_through_a_map(lung):
     np.testing.assert_array_equal(new_symbols.values, lung[40:])
 
 
+@pytest.mark.parametrize("change", [lambda new: new, elsewhere])
+def test_a_cohort_is_the_same_when_taken_in_parts(change, lung, monkeypatch):
+    whole = new_cohort(trained_on(lung), change(lung[40:]))
+    monkeypatch.setattr("chemosense.data.tables.platforms._VALUES_AT_ONCE", 1000)
+    in_parts = new_cohort(trained_on(lung), change(lung[40:]))
+    assert_frame_equal(in_parts.values, whole.values)
+    assert in_parts.notes == whole.notes
+
+
 def test_a_built_in_panel():
     panel = gdsc()
     known = panel.blocks["transcripts"].values
-    cohort = new_cohort(panel.subset(known.index[:100]), known[100:103])
+    cohort = new_cohort(Reference.of(panel.blocks["transcripts"].subset(known.index[:100])), known[100:103])
     assert_frame_equal(cohort.values, known[100:103], check_names=False)
 
 

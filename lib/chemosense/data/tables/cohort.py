@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from chemosense.data.panel import Block, Panel
 from chemosense.data.tables import genes, scales
 from chemosense.data.tables.blocks import measured_values
 from chemosense.data.tables.cells import read_cells
 from chemosense.data.tables.choices import check_choice
 from chemosense.data.tables.features import describe_features, mapped_names
 from chemosense.data.tables.notes import Notes
-from chemosense.data.tables.platforms import Platform, distances, needs_centring, standardise_on
+from chemosense.data.tables.platforms import Platform, Reference, in_parts, needs_centring
 from chemosense.data.tables.profiles import read_profiles
 from chemosense.data.tables.scales import ExpressionScale
 from chemosense.data.tables.sources import Source
@@ -28,9 +28,7 @@ class Cohort:
     """New samples, ready for a model of the training panel."""
 
     values: pd.DataFrame
-    """New samples × the panel's transcripts, on the scale of `log_values`; NaN where the table has none."""
-    shared: pd.Index
-    """The panel's transcripts that the new table has too. Train on these."""
+    """New samples × the training genes that they have too, on the scale of `log_values`."""
     centred: bool
     """Whether it was taken for another platform and centred, so that its samples depend on each other."""
     notes: tuple[str, ...]
@@ -39,15 +37,16 @@ class Cohort:
 
 
 def new_cohort(
-    panel: Panel,
+    training: Reference,
     new_expression: Source | Sequence[Source],
     *,
     new_expression_scale: ExpressionScale | None = None,
     probe_map: Source | None = None,
     sheet: Sheet = None,
     platform: Platform | None = None,
+    n_used: int | None = None,
 ) -> Cohort:
-    """Read new samples for a model of `panel`, matching their genes by name.
+    """Read new samples for a model, matching their genes by name.
 
     Each sample is compared, by itself, with the training samples. Samples that lie among them are on the
     training platform and are left as they are. Otherwise each gene is given, within the new cohort,
@@ -55,22 +54,21 @@ def new_cohort(
 
     `platform`, "same" or "other", overrides that comparison. `new_expression_scale` is needed if the scale is
     neither the training file's nor evident, and `probe_map` if the new table has probes for symbols.
+    A model that is known to use only `n_used` genes asks for fewer shared ones.
 
     Examples
     --------
     >>> from chemosense.data.tables.own import own_panel
     >>> from chemosense.locations import DATA
     >>> panel = own_panel(DATA / "examples" / "expression.csv", DATA / "examples" / "ic50.csv", "low")
-    >>> cohort = new_cohort(panel, DATA / "examples" / "new_expression.csv")
+    >>> cohort = new_cohort(Reference.of(panel.blocks["transcripts"]), DATA / "examples/new_expression.csv")
     >>> cohort.values.shape, cohort.centred
     ((6, 1000), False)
     """
     check_choice(_SCALE, new_expression_scale, ExpressionScale)
     check_choice("platform", platform, Platform)
-    if "transcripts" not in panel.blocks:
-        raise InputError("`new_expression` needs a panel with expression, and this one has only markers.")
-    block = panel.blocks["transcripts"]
-    known = {genes.gene_key(name) for name in (*block.values.columns, *block.symbols)}
+    symbols = training.genes["symbol"]
+    known = {genes.gene_key(name) for name in (*symbols.index, *symbols)}
     notes = Notes()
     cells = None if probe_map is None else read_cells(probe_map, "probe_map", sheet, Notes())
     mapped = set() if cells is None else mapped_names(cells)
@@ -78,54 +76,55 @@ def new_cohort(
     name, written = profiles.name, measured_values(profiles.values, profiles.name, notes)
     # The map may be the training platform's, and is not needed where the names already agree.
     useful = not mapped.isdisjoint(map(genes.gene_key, written.columns))
-    symbols = describe_features(profiles, cells if useful else None, notes).get("symbol")
-    ours, theirs = _common_names(block, written.columns, symbols)
-    shared = _shared(block, ours, theirs, name)
-    training = scales.log_values(block)[shared].dropna(how="all")
+    described = describe_features(profiles, cells if useful else None, notes).get("symbol")
+    ours, theirs = _common_names(symbols, written.columns, described)
+    shared, parts = _shared(ours, theirs, name, n_used), list(in_parts(*written.shape))
 
-    def on_scale(scale: ExpressionScale) -> pd.DataFrame:
-        logs = scales.log_values(scales.as_block(written, scale, name, _SCALE))
+    def on_scale(part: slice, scale: ExpressionScale) -> pd.DataFrame:
+        logs = scales.log_values(scales.as_block(written.iloc[part], scale, name, _SCALE))
         return genes.average_repeats(logs.set_axis(theirs, axis=1))[ours[shared]].set_axis(shared, axis=1)
 
     # The training file's scale is tried first: one sample alone may not show its scale as a batch would.
-    usual: ExpressionScale = block.file_scale or ("intensity" if block.scale == "intensity" else "log")
-    scale = new_expression_scale or usual
+    scale = new_expression_scale or training.scale
     if new_expression_scale is None and (
-        scales.contradiction(written.to_numpy(), usual)
-        or not (distances(on_scale(usual), training) <= 1).any()
+        scales.contradiction(written.to_numpy(), scale)
+        or not any((training.distances(on_scale(part, scale)) <= 1).any() for part in parts)
     ):
         scale = scales.find_scale(written, name, profiles.present is not None, _SCALE, notes)
     else:
         notes.add(f"The values in {name} were taken to be {scales.TREATMENT[scale]}.")
-    values = on_scale(scale)
-    if len(patchy := values.index[2 * values.count(axis=1) < len(shared)]):
+    matrix = np.empty((len(written), len(shared)))
+    for part in parts:
+        matrix[part] = on_scale(part, scale)
+    values = pd.DataFrame(matrix, written.index, shared, copy=False)
+    if len(patchy := values.index[[2 * np.isnan(row).sum() > len(shared) for row in matrix]]):
         raise InputError(
             f"In {name}, {listing(patchy)} lack over half of the shared genes. Remove those samples."
         )
-    (notes.doubt if 2 * len(shared) < block.values.shape[1] else notes.add)(
-        f"{name} has {len(shared):,} of the {count(block.values.shape[1], 'training gene')}; only these are "
-        "used to predict it."
+    (notes.doubt if 2 * len(shared) < len(ours) and n_used is None else notes.add)(
+        f"{name} has {len(shared):,} of the {count(len(ours), 'training gene')}; only these are used to "
+        "predict it."
     )
-    centred = needs_centring(values, training, platform, name, notes)
-    values = (standardise_on(values, training) if centred else values).reindex(columns=block.values.columns)
-    return Cohort(values, shared, centred, tuple(notes.all), tuple(notes.doubts))
+    if centred := needs_centring(values, training, platform, name, notes):
+        training.standardise(matrix, shared)
+    return Cohort(values, centred, tuple(notes.all), tuple(notes.doubts))
 
 
-def _common_names(block: Block, names: pd.Index, symbols: pd.Series | None) -> tuple[pd.Series, list[str]]:
+def _common_names(ours: pd.Series, names: pd.Index, symbols: pd.Series | None) -> tuple[pd.Series, list[str]]:
     """Keys for the training genes and the new ones: their own names, or symbols if those join more."""
     own = [genes.gene_key(name) for name in names]
     by_symbol = own if symbols is None else symbols.fillna(names.to_series()).map(genes.gene_key).tolist()
-    training = block.values.columns.to_series()
+    training = ours.index.to_series()
     if training.isin(names).sum() >= 0.9 * min(len(training), len(names)) and symbols is None:
         return training, list(names)  # Spelt alike, so case may tell two genes apart, as it does in flies.
-    schemes = [(training.map(genes.gene_key), own), (block.symbols.map(genes.gene_key), by_symbol)]
-    by_name, by_symbols = (ours.isin(theirs).sum() for ours, theirs in schemes)
+    schemes = [(training.map(genes.gene_key), own), (ours.map(genes.gene_key), by_symbol)]
+    by_name, by_symbols = (keys.isin(theirs).sum() for keys, theirs in schemes)
     return schemes[int(by_symbols > 1.1 * by_name)]
 
 
-def _shared(block: Block, ours: pd.Series, theirs: list[str], name: str) -> pd.Index:
-    shared = block.values.columns[ours.isin(theirs).to_numpy()]
-    needed = min(max(len(ours) // 4, 20), 2000, len(ours))
+def _shared(ours: pd.Series, theirs: list[str], name: str, n_used: int | None) -> pd.Index:
+    shared = ours.index[ours.isin(theirs).to_numpy()]
+    needed = min(max((n_used or len(ours)) // 4, 20), 2000, len(ours))
     if len(shared) < needed:
         raise InputError(
             f"Too few genes are shared: {name} has {len(shared):,} of the {len(ours):,} training genes, and "

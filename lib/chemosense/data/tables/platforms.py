@@ -1,12 +1,16 @@
 """Whether new samples were measured as the training samples were, and how to move them if not."""
 
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats
+from chemosense.data.panel import Block
 from chemosense.data.tables.notes import Notes
+from chemosense.data.tables.scales import ExpressionScale, log_values
 from chemosense.errors import InputError
 from chemosense.wording import listing
 
@@ -17,48 +21,77 @@ FEWEST_TO_CENTRE = 10
 _WIDEST_SPREAD_RATIO = 8
 _WIDEST_ON_ONE_PLATFORM = 1.7
 _CLEARLY_NEAR, _CLEARLY_FAR = 0.7, 2
+_VALUES_AT_ONCE = 4_000_000
 
 
-def standardise_on(new: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
-    """Give each gene of a new cohort its training mean and SD. A gene that does not vary gets the mean.
+def in_parts(n: int, width: int) -> Iterator[slice]:
+    """Runs of n rows or columns, so that a large cohort is never copied whole."""
+    step = max(_VALUES_AT_ONCE // max(width, 1), 1)
+    return (slice(start, start + step) for start in range(0, n, step))
 
-    >>> new, training = pd.DataFrame({"EGFR": [10.0, 12.0]}), pd.DataFrame({"EGFR": [1.0, 5.0]})
-    >>> standardise_on(new, training)["EGFR"].round(9).tolist()
-    [1.0, 5.0]
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """All that new samples need of the training samples.
+
+    Attributes
+    ----------
+    genes : by feature, its `symbol`, and the `mean` and `sd` of its logs.
+    bounds : how large each of a sample's three median z-scores may be; see `distances`.
+    scale : that of the training file.
     """
-    gain = training.std().reindex(new.columns) / new.std().where(new.max() > new.min())
-    scaled = new * gain.fillna(0)
-    return scaled - scaled.mean() + training.mean().reindex(new.columns)
+
+    genes: pd.DataFrame
+    bounds: Floats
+    scale: ExpressionScale
+
+    @classmethod
+    def of(cls, block: Block) -> Self:
+        """The summary of a panel's profiles."""
+        logs = log_values(block).dropna(how="all")
+        genes = pd.DataFrame({"symbol": block.symbols, "mean": logs.mean(), "sd": logs.std()})
+        # Among few training samples, some genes are steady only by chance.
+        usual = [1.4, 0.6, 1.8 * np.sqrt(1 + 8 / len(logs))]
+        bounds = np.fmax(usual, 1.25 * _median_z(logs.to_numpy(), genes).max().to_numpy())
+        return cls(genes, bounds, block.file_scale or ("intensity" if block.scale == "intensity" else "log"))
+
+    def distances(self, new: pd.DataFrame) -> Floats:
+        """How far each new sample lies from the training samples: up to 1 is among them.
+
+        Each gene is z-scored by the training samples. Over its genes, a sample's median |z| may reach 1.4,
+        and its median z, which a uniform shift moves, ±0.6. Over the steadiest quarter of them, which another
+        platform moves more than another tissue does, its median |z| may reach about 2. Those are near the
+        most that GDSC's lines of one tissue reach against another's, and widen to a quarter beyond the
+        furthest training sample.
+        """
+        return (_median_z(new.to_numpy(), self.genes.loc[new.columns]) / self.bounds).max(axis=1).to_numpy()
+
+    def standardise(self, values: Floats, names: pd.Index) -> None:
+        """Give each of these genes, in place, its training mean and SD. A constant one gets the mean."""
+        genes = self.genes.loc[names]
+        for part in in_parts(len(names), len(values)):
+            new, training = pd.DataFrame(values[:, part], columns=names[part]), genes.iloc[part]
+            scaled = new * (training["sd"] / new.std().where(new.max() > new.min())).fillna(0)
+            values[:, part] = scaled - scaled.mean() + training["mean"]
 
 
-def distances(new: pd.DataFrame, training: pd.DataFrame) -> Floats:
-    """How far each new sample lies from the training samples: up to 1 is among them, whatever the others do.
-
-    Each gene is z-scored by the training samples. Over its genes, a sample's median |z| may reach 1.4, and
-    its median z, which a uniform shift moves, ±0.6. Over the steadiest quarter of them, which another
-    platform moves more than another tissue does, its median |z| may reach about 2. Those are near the most
-    that GDSC's lines of one tissue reach against another's, and widen to a quarter beyond the furthest
-    training sample.
-    """
-    mean, sd = training.mean().to_numpy(), training.std().to_numpy()
-    varies = sd > 0
-    steady = sd[varies] <= np.quantile(sd[varies], 0.25)
-
-    def medians(table: pd.DataFrame) -> pd.DataFrame:
-        z = pd.DataFrame((table.to_numpy()[:, varies] - mean[varies]) / sd[varies])
-        parts = (z.abs(), z, z.loc[:, steady].abs())
-        return pd.concat([part.median(axis=1).abs() for part in parts], axis=1)
-
-    # Among few training samples, some genes are steady only by chance.
-    bounds = np.fmax([1.4, 0.6, 1.8 * np.sqrt(1 + 8 / len(training))], 1.25 * medians(training).max())
-    return (medians(new) / bounds).max(axis=1).to_numpy()
+def _median_z(values: Floats, genes: pd.DataFrame) -> pd.DataFrame:
+    varies = (genes["sd"] > 0).to_numpy()
+    mean, sd = genes["mean"].to_numpy()[varies], genes["sd"].to_numpy()[varies]
+    steady, found = sd <= np.quantile(sd, 0.25), []
+    for part in in_parts(*values.shape):
+        z = (values[part][:, varies] - mean) / sd
+        each = (np.abs(z), z, np.abs(z[:, steady]))
+        found.append(pd.concat([pd.DataFrame(x).median(axis=1).abs() for x in each], axis=1))
+    return pd.concat(found)
 
 
 def needs_centring(
-    new: pd.DataFrame, training: pd.DataFrame, platform: Platform | None, name: str, notes: Notes
+    new: pd.DataFrame, training: Reference, platform: Platform | None, name: str, notes: Notes
 ) -> bool:
     """Whether to centre and scale the cohort."""
-    away, ratio = distances(new, training), float(new.std().mean() / training.std().mean())
+    spread = pd.concat(new.iloc[:, part].std() for part in in_parts(*new.shape[::-1]))
+    away, ratio = training.distances(new), float(spread.mean() / training.genes["sd"][new.columns].mean())
     if (platform or _platform(new.index, away, ratio, name)) == "same":
         why = "As `platform` says" if platform else "Since they lie among the training samples"
         notes.add(

@@ -59,9 +59,9 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
     def expression(self) -> pd.DataFrame:
         return super().expression if self.intensities is None else np.log2(self.intensities)
 
-    def as_profiles(self, logs: pd.DataFrame) -> Floats:
-        floor = -np.inf if self.intensities is None else np.log2(self.p.floor)
-        return np.maximum(super().as_profiles(logs), floor)
+    @property
+    def log_floor(self) -> float | None:
+        return None if self.intensities is None else np.log2(self.p.floor)
 
     @cached_property
     def protocol(self) -> Voting:

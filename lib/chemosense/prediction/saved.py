@@ -1,0 +1,208 @@
+"""The final models of a run, which predict its new samples and, once saved, any later ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from math import isfinite
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, Field
+
+from chemosense.arrays import Mask
+from chemosense.assessment import Assessment
+from chemosense.data.drugs import named_drugs
+from chemosense.data.panel import Panel, PanelScale
+from chemosense.data.tables.cohort import Cohort, new_cohort
+from chemosense.data.tables.platforms import Reference, in_parts
+from chemosense.data.tables.scales import ExpressionScale
+from chemosense.data.tables.sources import Source
+from chemosense.errors import InputError
+from chemosense.prediction import archive, fits
+from chemosense.prediction.table import prediction_table
+from chemosense.wording import listing
+
+MOST_LOST_TO_RANK, MOST_LOST_TO_PREDICT = 0.5, 0.1
+"""The share of a model that may rest on absent genes, for it to rank samples, and to give values too."""
+_BASES = {"log10": 0.1, "ln": np.exp(-1), "plus log10": 10.0}
+
+
+class Drug(BaseModel):
+    """What is known of one drug's model.
+
+    Attributes
+    ----------
+    held_out : its cross-validated score, by `measure`.
+    margin_of_error : half the width of a 95% prediction interval; None for classes.
+    signal : the drug's row of signals.csv, which is of all the training genes.
+    """
+
+    name: str
+    measure: str
+    held_out: float | None
+    margin_of_error: float | None
+    signal: dict[str, float] = {}
+
+
+class Header(BaseModel):
+    """What `model.json` says of the response, the transform and the drugs."""
+
+    written_by: str
+    response_units: str
+    response_scale: PanelScale
+    expression_scale: ExpressionScale
+    log_floor: float | None
+    drugs: list[Drug] = Field(min_length=1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedModel:
+    """For each of the header's drugs: its genes, as positions among those of `training`, and its fit."""
+
+    header: Header
+    training: Reference
+    columns: Sequence[np.ndarray]
+    fits: Sequence[fits.Fit]
+
+    @classmethod
+    def of(cls, found: Assessment, training: Reference, panel: Panel, log_floor: float | None) -> Self:
+        """The final models of an assessment, which may be of only some of the training genes."""
+        drugs = [
+            Drug(
+                name=task.drug,
+                measure=held.measure.name,
+                held_out=held.score if isfinite(held.score) else None,
+                margin_of_error=None if held.classes else held.margin_of_error,
+            )
+            for task, held in zip(found.tasks, found.held_out, strict=True)
+        ]
+        header = Header(
+            written_by=f"chemosense {version('chemosense')}",
+            response_units=panel.response_units,
+            response_scale=panel.response_scale,
+            expression_scale=training.scale,
+            log_floor=log_floor,
+            drugs=drugs,
+        )
+        places = training.genes.index.get_indexer(found.genes.index).astype(np.int32)
+        columns = [places[model.genes] for model in found.models]
+        return cls(header, training, columns, [fits.fit_of(model) for model in found.models])
+
+    def tested(self, signals: pd.DataFrame) -> Self:
+        """The model with each drug's row of `Assessment.signals`."""
+        rows, header = signals.set_index("drug").select_dtypes("number"), self.header.model_copy(deep=True)
+        for drug in header.drugs:
+            drug.signal = {str(name): float(x) for name, x in rows.loc[drug.name].dropna().items()}
+        return replace(self, header=header)
+
+    @property
+    def held_out(self) -> pd.DataFrame:
+        """A row for each drug: how its model did in cross-validation, and what the run's checks found."""
+        rows = (
+            {"drug": x.name, "genes": len(genes), "measure": x.measure, "held_out": x.held_out, **x.signal}
+            for x, genes in zip(self.header.drugs, self.columns, strict=True)
+        )
+        return pd.DataFrame(rows)
+
+    def __repr__(self) -> str:
+        return f"<Saved model of {listing(drug.name for drug in self.header.drugs)}>"
+
+    def predict(
+        self, expression: Source | Sequence[Source], drugs: str | Sequence[str] | None = None, **reading: Any
+    ) -> pd.DataFrame:
+        """Each drug's score for each sample, as in `new_predictions.csv`.
+
+        Parameters
+        ----------
+        expression : a file or a DataFrame, with the genes in its rows or its columns, in any order.
+        drugs : by default, all.
+        reading : any of `new_expression_scale`, `probe_map`, `sheet` and `platform`, as in a notebook.
+
+        `.attrs["notes"]` says how the table was read, and `.attrs["doubts"]` what could change the scores.
+        """
+        known = [drug.name for drug in self.header.drugs]
+        chosen = [known.index(drug) for drug in named_drugs(drugs, known) or known]
+        n_used = len(np.unique(np.concatenate([self.columns[k] for k in chosen])))
+        return self.on_cohort(new_cohort(self.training, expression, n_used=max(n_used, 1), **reading), chosen)
+
+    def on_cohort(self, cohort: Cohort, chosen: Sequence[int] | None = None) -> pd.DataFrame:
+        """The same, for samples that have been read."""
+        places = cohort.values.columns.get_indexer(self.training.genes.index)
+        lost = {k: self._share_lost(k, places < 0) for k in chosen or range(len(self.fits))}
+        doubts = self._lacking(lost, places < 0)
+        tables = (self._table(k, cohort, places, x) for k, x in lost.items() if x <= MOST_LOST_TO_RANK)
+        table = pd.concat(tables, ignore_index=True)
+        table.attrs = {"notes": (*cohort.notes, *doubts), "doubts": (*cohort.doubts, *doubts)}
+        return table
+
+    def _share_lost(self, k: int, absent: Mask) -> float:
+        """A linear model's genes count by how far each moves the score, and an SVM's alike."""
+        columns, fit = self.columns[k], self.fits[k]
+        sd = np.nan_to_num(self.training.genes["sd"].to_numpy()[columns])
+        part = np.abs(fit["weights"]) * sd if "weights" in fit else np.ones(len(columns))
+        return float(part[absent[columns]].sum() / (part.sum() or 1))
+
+    def _lacking(self, lost: Mapping[int, float], absent: Mask) -> list[str]:
+        used = pd.unique(np.concatenate([self.columns[k] for k in lost]))
+        if not len(genes := self.training.genes.index[used[absent[used]]]):
+            return []
+        text = f"The new samples lack {len(genes):,} of the {len(used):,} genes in use: {listing(genes, 3)}."
+        refit = "Give them to the run as `new_expression`, and it will fit on the genes that they have."
+        if drugs := [self.header.drugs[k].name for k, x in lost.items() if x > MOST_LOST_TO_RANK]:
+            text += f" Too few genes are shared to predict {listing(drugs)}."
+        if len(drugs) == len(lost):
+            raise InputError(f"{text} {refit}")
+        effect = "An absent gene counts as its training mean, and a model that has lost over"
+        return [f"{text} {effect} {MOST_LOST_TO_PREDICT:.0%} of its weight only ranks the samples. {refit}"]
+
+    def _table(self, k: int, cohort: Cohort, places: np.ndarray, lost: float) -> pd.DataFrame:
+        drug, X, floor = self.header.drugs[k], cohort.values.to_numpy(), self.header.log_floor
+        places, score = places[self.columns[k]], np.empty(len(X))
+        for part in in_parts(len(X), max(len(places), self.fits[k].get("duals", places).size)):
+            values = X[part].take(places, axis=1)
+            values[:, places < 0] = np.nan
+            score[part] = fits.scores(self.fits[k], values if floor is None else np.maximum(values, floor))
+        held_out = np.nan if drug.held_out is None else drug.held_out
+        table = prediction_table(cohort.values.index, drug.name, score, held_out)
+        # Centring fixes a cohort's mean score, and absent genes draw the scores together.
+        if cohort.centred or lost > MOST_LOST_TO_PREDICT:
+            return table
+        if (margin := drug.margin_of_error) is None:
+            return table.assign(predicted=np.where(score > 0, "sensitive", "resistant"))
+        table = table.assign(predicted=score, low=score - margin, high=score + margin)
+        base = _BASES.get(self.header.response_scale)
+        return table.assign(concentration=base**score) if base else table
+
+    def to_bytes(self) -> bytes:
+        """The contents of `model.zip`."""
+        genes = self.training.genes
+        arrays = {name: genes[name].to_numpy() for name in ("mean", "sd")} | {"bounds": self.training.bounds}
+        for k, (columns, fit) in enumerate(zip(self.columns, self.fits, strict=True)):
+            arrays |= {f"{k}/{name}": values for name, values in {"genes": columns, **fit}.items()}
+        names = {"genes": genes.index.tolist(), "symbols": genes["symbol"].tolist()}
+        return archive.packed(self.header.model_dump() | names, arrays)
+
+
+def load_model(path: str | PathLike[str]) -> SavedModel:
+    """Open the `model.zip` of a run. It holds only numbers and names, so opening it runs no code.
+
+    `.predict(expression)` scores new samples, and `.held_out` says how each drug's model did.
+    """
+    if not (file := Path(path).expanduser()).is_file():
+        raise InputError(f"There is no file {file}. A run saves its model as RUN/model.zip.")
+    with archive.unpacked(file) as (described, arrays):
+        header, names = Header(**described), pd.Index(described["genes"], dtype="str")
+        genes = pd.DataFrame({name: arrays[name].astype(np.float64) for name in ("mean", "sd")}, names)
+        genes["symbol"] = pd.array(described["symbols"], dtype="str")
+        parts: list[dict[str, np.ndarray]] = [{} for _ in header.drugs]
+        for name, values in arrays.items():
+            if "/" in name:
+                parts[int(name.partition("/")[0])][name.partition("/")[2]] = values
+        columns = [np.arange(len(names))[part.pop("genes").ravel()] for part in parts]
+        if not names.is_unique or not all(map(fits.is_whole, parts, map(len, columns))):
+            raise ValueError("its arrays do not fit together")
+        training = Reference(genes, arrays["bounds"].astype(np.float64).reshape(3), header.expression_scale)
+        return SavedModel(header, training, columns, parts)
