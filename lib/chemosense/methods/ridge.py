@@ -104,15 +104,35 @@ def standardised_gram(training: Floats, new: Floats) -> Floats:
 
 def ridge(gram: Floats, y: Floats) -> RidgeFit:
     """Fit on the training samples' inner products, with the penalty of least leave-one-out squared error."""
-    n, means = len(y), gram.mean(axis=0)
+    if not spread(gram) > 1e-12 * gram.diagonal().mean():
+        return RidgeFit(np.zeros(len(y)), y.mean(), np.inf)
+    penalties = PENALTIES * spread(gram)
+    (duals,), diagonal = ridge_duals(gram, y[None], penalties)
+    best = least_error(duals / diagonal)
+    dual = duals[best] - duals[best].mean()
+    return RidgeFit(dual, y.mean() - gram.mean(axis=0) @ dual, float(penalties[best]))
+
+
+def spread(gram: Floats) -> float:
+    """The samples' mean squared distance from their centre."""
+    return gram.diagonal().mean() - gram.mean()
+
+
+def ridge_duals(gram: Floats, responses: Floats, penalties: Floats) -> tuple[Floats, Floats]:
+    """The duals, as responses × penalties × samples, and the diagonal of the map from a response to its dual.
+
+    A dual over that diagonal is the sample's leave-one-out residual.
+    """
+    n, means = len(gram), gram.mean(axis=0)
     values, vectors = np.linalg.eigh(gram - means - means[:, None] + means.mean())
-    if not values.sum() > 1e-12 * np.trace(gram):
-        return RidgeFit(np.zeros(n), y.mean(), np.inf)
-    penalties = PENALTIES * values.mean()
-    inverses = 1 / (values[:, None] + penalties)
-    duals = vectors @ (inverses * ((y - y.mean()) @ vectors)[:, None])
-    # Leaving a sample out divides its residual by one minus its leverage, of which 1/n is the intercept's.
-    errors = ((duals / (vectors**2 @ inverses - 1 / (n * penalties))) ** 2).mean(axis=0)
-    best = best_first(errors.max() - errors, 1)[0]
-    dual = duals[:, best] - duals[:, best].mean()
-    return RidgeFit(dual, y.mean() - means @ dual, float(penalties[best]))
+    inverses = 1 / (values + penalties[:, None])
+    rotated = ((responses - responses.mean(axis=1, keepdims=True)) @ vectors)[:, None] * inverses
+    duals = (rotated.reshape(-1, n) @ vectors.T).reshape(rotated.shape)
+    # The intercept is not penalised, which takes its 1/n out of each leverage.
+    return duals, inverses @ (vectors**2).T - 1 / (n * penalties[:, None])
+
+
+def least_error(residuals: Floats) -> int:
+    """The row of penalties × samples with the least squared error, or the first of those that tie."""
+    errors = (residuals**2).mean(axis=1)
+    return int(best_first(errors.max() - errors, 1)[0])
