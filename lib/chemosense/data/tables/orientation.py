@@ -13,7 +13,7 @@ GenesIn = Literal["rows", "columns"]
 
 PROBE_ID = re.compile(r".+_(at|st)|ILMN_\d+|A_\d+_P\d+", re.IGNORECASE)
 _GENE = re.compile(
-    PROBE_ID.pattern + r"|ENS[A-Z]*[GT]\d{6}.*|[NX][MR]_\d+.*|\S+ \(\d+\)|Y[A-P][LR]\d{3}[WC].*"
+    PROBE_ID.pattern + r"|ENS[A-Z]*[GT]\d{6}.*|[NX][MR]_\d+.*|\S+ \(\d+\)|\S+\|\d+|Y[A-P][LR]\d{3}[WC].*"
     r"|(gene|probe|feature|marker)[ _.-]?\d+|rs\d{3,}|C\d+orf\d+|(SLC|COL|CYP|ALDH)\d+[A-Z]\d+|ABC[A-G]\d+"
     r"|(RP[LS]|MRP[LS]|ZNF|TMEM|CCDC|LINC|KRT|CDK|CASP|MAPK|DDX|USP|PSM[A-D]|NDUF[ABS]|EIF|RAB)\d+\w*"
     r"|TP53|EGFR|KRAS|BRAF|MYC|PTEN|GAPDH|ACTB|BRCA[12]|TSPAN6|A1BG|A2M|VIM|CDH1|ESR1",

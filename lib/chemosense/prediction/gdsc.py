@@ -1,0 +1,117 @@
+"""Scoring new samples by ridge regression on all of GDSC2."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from chemosense.arrays import Floats
+from chemosense.data.drugs import named_drugs
+from chemosense.data.gdsc import gdsc, gdsc_response
+from chemosense.data.tables.notes import Notes
+from chemosense.data.tables.sources import Source
+from chemosense.data.tables.workbooks import Sheet
+from chemosense.errors import InputError
+from chemosense.evaluation.folds import deal
+from chemosense.evaluation.seeds import stream
+from chemosense.methods.correlation import pearson
+from chemosense.methods.many_ridges import many_ridges
+from chemosense.methods.standardising import Standardiser
+from chemosense.prediction.gdsc_genes import on_gdsc_genes
+from chemosense.prediction.table import prediction_table
+from chemosense.wording import listing, two
+
+LEAST_LIKENESS = 0.2
+"""Tumours and organoids have a median of 0.4 to 0.5; once each gene is z-scored, they have about 0."""
+
+_BLOCK = 500
+
+
+class Scores(NamedTuple):
+    """What the models of GDSC2 make of new samples."""
+
+    values: pd.DataFrame
+    """Samples × drugs; higher is more sensitive."""
+    held_out: pd.Series
+    """For each drug, Pearson's r between the lines' responses and their held-out predictions."""
+    likeness: pd.Series
+    """For each sample, the correlation of its genes' ranks with their mean ranks in the lines."""
+
+
+class GdscPrediction(NamedTuple):
+    """A row for each sample and drug; what was done; and those of the notes that could change the scores."""
+
+    table: pd.DataFrame
+    notes: tuple[str, ...]
+    doubts: tuple[str, ...]
+
+
+def predict_gdsc(
+    expression: Source | Sequence[Source],
+    *,
+    drugs: str | Sequence[str] | None = None,
+    probe_map: Source | None = None,
+    sheet: Sheet = None,
+) -> GdscPrediction:
+    """Score each sample of a table for the drugs named, or for all 286. Needs no download.
+
+    Only the order of the genes within a sample counts, so logs and unlogged values give the same scores, and
+    a sample has the same score alone as in a cohort.
+
+    Examples
+    --------
+    >>> from chemosense.data.lung import tcga_expression
+    >>> predict_gdsc(tcga_expression()[:12], drugs="erlotinib, 5-FU").table.shape
+    (24, 5)
+    """
+    known, notes = list(gdsc_response()), Notes()
+    asked = named_drugs(drugs, known) or known
+    scores, held_out, likeness = gdsc_scores(on_gdsc_genes(expression, notes, probe_map, sheet), asked)
+    _check_likeness(likeness, notes)
+    tables = (prediction_table(scores.index, drug, scores[drug].to_numpy(), held_out[drug]) for drug in asked)
+    return GdscPrediction(pd.concat(tables, ignore_index=True), tuple(notes.all), tuple(notes.doubts))
+
+
+def gdsc_scores(values: pd.DataFrame, drugs: Sequence[str], without: Sequence[str] = ()) -> Scores:
+    """Train on the genes of `values`, and on all the lines but those `without`; then score its samples."""
+    panel = gdsc()
+    lines = panel.samples.index.drop(list(without))
+    training = within_sample_ranks(panel.blocks["transcripts"].values.loc[lines, values.columns].to_numpy())
+    responses = panel.response.loc[lines, list(drugs)]
+    standardiser = Standardiser.of(training)
+    Z = standardiser(training)
+    fits = many_ridges(Z @ Z.T, responses.to_numpy().T, deal(len(Z), 2, stream(0, "penalty")) == 0)
+    weights, scores, likeness = (fits.duals @ Z).T, [], []
+    for start in range(0, len(values), _BLOCK):
+        new = within_sample_ranks(values.iloc[start : start + _BLOCK].to_numpy())
+        scores.append(standardiser(new) @ weights + fits.intercepts)
+        likeness.append(pearson(np.nan_to_num(new, nan=0.5).T, standardiser.centre))
+    return Scores(
+        pd.DataFrame(np.vstack(scores), values.index, responses.columns),
+        responses.corrwith(pd.DataFrame(fits.held_out.T, lines, responses.columns)),
+        pd.Series(np.concatenate(likeness), values.index),
+    )
+
+
+def within_sample_ranks(values: Floats) -> Floats:
+    """Each gene's place from 0 to 1 among the genes that its sample has. Ties share their mean place.
+
+    >>> within_sample_ranks(np.array([[0, 0, 90, np.nan, 7]]))
+    array([[0.25 , 0.25 , 0.875,   nan, 0.625]])
+    """
+    missing = np.isnan(values)
+    ranks = rankdata(np.where(missing, np.inf, values), axis=1)
+    return np.where(missing, np.nan, (ranks - 0.5) / (~missing).sum(axis=1, keepdims=True))
+
+
+def _check_likeness(likeness: pd.Series, notes: Notes) -> None:
+    if likeness.median() < LEAST_LIKENESS:
+        raise InputError(
+            "The genes that are high in these samples are not those that are high in cell lines (median r = "
+            f"{two(likeness.median())}; tumours give 0.4 to 0.5). Give counts, TPM, intensities or logs, "
+            "not z-scores, ratios or values centred on each gene; and check the genes' names."
+        )
+    if len(odd := likeness.index[likeness < LEAST_LIKENESS]):
+        notes.doubt(f"These samples hardly resemble cell lines, and may have failed: {listing(odd)}.")
