@@ -1,10 +1,16 @@
 """Parameters as papermill delivers them."""
 
+import re
+
+import numpy as np
 import pytest
 
+from chemosense import GeneRidge, assess
 from chemosense.data.drugs import named_drugs
 from chemosense.errors import InputError
+from chemosense.studies.compare.parameters import Parameters as ComparisonParameters
 from chemosense.studies.parameters import CommonParameters, Sizes
+from chemosense.suite.runs import papers, parameters_of
 
 
 class Parameters(CommonParameters):
@@ -42,6 +48,28 @@ def test_text_and_numbers_become_what_they_mean():
 def test_a_mistake_stops_the_run_and_names_the_remedy(values, message):
     with pytest.raises(InputError, match=message):
         Parameters(**values)
+
+
+def test_a_label_that_papermill_took_for_a_boolean_is_text():
+    assert Parameters(expression=__file__, response=__file__, sensitive=True).sensitive == "True"
+
+
+@pytest.mark.parametrize("model", [*map(parameters_of, papers()), ComparisonParameters])
+def test_every_count_but_the_seed_has_a_limit(model):
+    counts = {name for name, field in model.model_fields.items() if re.search(r"\bint\b", str(field))}
+    assert "n_random" in counts
+    absent = {"n_jobs", "n_permutations"} if model is ComparisonParameters else set()
+    for name in counts - absent - {"seed"}:
+        with pytest.raises(InputError, match=f"^{name} cannot be '1000000000': .*(limit is|less than)"):
+            model(**{name: "1000000000"})
+    assert model(seed=10**9, n_random=250_000).seed == 10**9
+
+
+@pytest.mark.parametrize("count", ["n_permutations", "n_jobs"])
+def test_so_has_every_count_of_assess(count):
+    X = np.random.default_rng(0).normal(size=(20, 5))
+    with pytest.raises(InputError, match="limit is"):
+        assess(GeneRidge(), X, X[:, 0], **{count: 10**9})
 
 
 DEFAULTS = "# Change these.\n" + "".join(f"{name} = {value!r}\n" for name, value in Parameters())

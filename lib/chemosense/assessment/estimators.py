@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from chemosense.assessment import summary
 from chemosense.assessment.assessment import Assessment
-from chemosense.assessment.controls import Controls
+from chemosense.assessment.controls import MAX_COUNT, Controls
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
 from chemosense.errors import InputError
@@ -65,6 +65,8 @@ def assess(
     for name, value in {"n_permutations": n_permutations, "random_state": random_state}.items():
         if not isinstance(value, Integral) or value < 0:
             raise InputError(f"{name} must be a whole number, zero or more, not {value!r}.")
+    if n_permutations > MAX_COUNT:
+        raise InputError(f"n_permutations cannot be {n_permutations}: the limit is {MAX_COUNT:,}.")
     if not isinstance(n_jobs, Integral) or not n_jobs:
         raise InputError(f"n_jobs must be a number of cores, or -1 for all of them, not {n_jobs!r}.")
     values, target, classes, names, features = checked_inputs(estimator, X, y)

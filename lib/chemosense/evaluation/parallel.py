@@ -1,11 +1,14 @@
 """The one place where work is spread over cores or a Dask cluster."""
 
+import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
+from threading import Thread
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
@@ -18,6 +21,8 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MAX_JOBS = 1024
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -25,6 +30,10 @@ class Workers:
 
     n_jobs: int = 1
     scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.n_jobs > MAX_JOBS:
+            raise InputError(f"The limit is {MAX_JOBS:,} jobs, not {self.n_jobs:,}. -1 uses every core.")
 
     def map(
         self, job: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], label: str
@@ -67,13 +76,25 @@ class Workers:
 @contextmanager
 def _on_cores(n_jobs: int, work: Callable[[Item], Result]) -> Iterator[Callable[[Item], Result]]:
     # Copy-on-write maps look writable, so Numba reuses the kernels that it has already compiled.
-    with threadpool_limits(1), parallel_config("loky", n_jobs=n_jobs, inner_max_num_threads=1, mmap_mode="c"):
+    options = {"mmap_mode": "c", "initializer": _end_with, "initargs": (os.getpid(),)}
+    with threadpool_limits(1), parallel_config("loky", n_jobs=n_jobs, inner_max_num_threads=1, **options):
         try:
             yield work
         except BrokenExecutor as error:
             raise InputError(
                 "A worker process was killed, most often for lack of memory. Try again with fewer jobs."
             ) from error
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so each looks out for that itself."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _numbered(k: int, work: Callable[[Item], Result], item: Item) -> tuple[int, Result]:

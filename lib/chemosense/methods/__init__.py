@@ -1,7 +1,13 @@
 """The statistical methods: arrays in, arrays out."""
 
+import atexit
+import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
+from tempfile import mkdtemp
+
+import numba
 
 
 def _forget_stale_kernels() -> None:
@@ -18,4 +24,15 @@ def _forget_stale_kernels() -> None:
                 index.unlink()
 
 
+def _find_room_for_kernels() -> None:
+    """Numba refuses to define a cached kernel if it can write neither here nor in the user's home."""
+    try:
+        numba.njit(cache=True)(_find_room_for_kernels)
+    except RuntimeError:
+        os.environ["NUMBA_CACHE_DIR"] = folder = mkdtemp(prefix="chemosense-")
+        numba.core.config.reload_config()
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+
+
 _forget_stale_kernels()
+_find_room_for_kernels()

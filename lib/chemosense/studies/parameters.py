@@ -14,16 +14,18 @@ from pydantic import (
     Field,
     PlainValidator,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
+from chemosense.assessment.controls import MAX_COUNT
 from chemosense.claims.namespace import parameters_in
 from chemosense.data.panel import OWN
 from chemosense.data.tables.platforms import Platform
 from chemosense.data.tables.scales import ExpressionScale, ResponseScale
 from chemosense.errors import InputError, did_you_mean
-from chemosense.evaluation.parallel import Workers
+from chemosense.evaluation.parallel import MAX_JOBS, Workers
 
 REFUSALS = {
     "no_drug": "No drug can be analysed. {reasons}",
@@ -98,7 +100,7 @@ class CommonParameters(BaseModel):
     n_permutations: int = Field(99, ge=0)
     n_random: int | None = Field(None, ge=1)
     exhaustive: bool = False
-    n_jobs: int = Field(1, ge=-1)
+    n_jobs: int = Field(1, ge=-1, le=MAX_JOBS)
     scheduler: str | None = None
     out: Path | None = None
 
@@ -138,6 +140,11 @@ class CommonParameters(BaseModel):
         return self.response is not None
 
     @property
+    def names_drugs(self) -> bool:
+        """Whether particular drugs were asked for."""
+        return bool(self.drugs) and str(self.drugs).strip().lower() != "all"
+
+    @property
     def changed(self) -> dict[str, str]:
         """The parameters that are not at their defaults, among those that could move a paper's numbers."""
         defaults, neutral = type(self)(), ("panel", "n_jobs", "scheduler", "out", "new_expression")
@@ -150,6 +157,20 @@ class CommonParameters(BaseModel):
     def refusal(self, rule: str, **facts: object) -> InputError:
         """The error for a broken rule. Its template may use the facts and any parameter."""
         return InputError({**REFUSALS, **self.refusals}[rule].format(**dict(self) | facts))
+
+    @field_validator("*")
+    @classmethod
+    def _count_is_within_reach(cls, value: Any, info: ValidationInfo) -> Any:
+        counts = [x for x in (value if isinstance(value, tuple) else [value]) if isinstance(x, int)]
+        if info.field_name != "seed" and max(counts, default=0) > MAX_COUNT:
+            raise ValueError(f"the limit is {MAX_COUNT:,}.")
+        return value
+
+    @field_validator("sensitive", mode="before")
+    @classmethod
+    def _label_as_typed(cls, value: Any) -> Any:
+        # Papermill turns the words True and False into Python's.
+        return str(value) if isinstance(value, bool) else value
 
     @field_validator("panel")
     @classmethod

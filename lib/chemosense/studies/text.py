@@ -226,10 +226,13 @@ def new_samples(a: BaseAnalysis) -> Section | Skipped:
 
 
 def answer(a: BaseAnalysis, in_brief: Callable[[Any], str], also: Callable = lambda _: "") -> Section:
-    """What heads the notebook: the summary for a user, or else the paper `in_brief`; with the main tables."""
+    """What heads the notebook: the summary of a user's tables or drugs, the paper `in_brief`, and tables."""
     tables = {name: getattr(a, name) for name in ("classes", "predictions", "score_by_genes", "ranked_genes")}
     tables["drugs_left_out"] = pd.DataFrame(a.left_out.items(), columns=["drug", "reason"])
-    if not a.is_own:
-        return say(in_brief(a), **tables)
-    said = say(summary(a.checked), also(a), **tables, signals=a.checked.signals)
-    return replace(said, files={"model.zip": a.model.tested(a.checked.signals).to_bytes()})
+    if a.is_own:
+        said = say(summary(a.checked), also(a), **tables, signals=a.checked.signals)
+        return replace(said, files={"model.zip": a.model.tested(a.checked.signals).to_bytes()})
+    if a.p.names_drugs:
+        left_out = f"Left out: {by_reason(a.left_out)}" if a.left_out else ""
+        return say(summary(a.checked), left_out, in_brief(a), **tables, signals=a.checked.signals)
+    return say(in_brief(a), **tables)

@@ -41,15 +41,17 @@ def scorecard_of(records: Mapping[str, Record | None], not_run: Mapping[str, str
 def _block(name: str, record: Record) -> str:
     headlines = scorecard.rows(record, headlines_only=True)
     doubts = [_wrapped(f"Check: {doubt}") for doubt in record.doubts]
+    answer = [_wrapped(part) for part in record.answer.split("\n\n")]
     if not scorecard.counts(record):
-        return "\n".join([name, *map(_wrapped, record.answer.split("\n\n")), *doubts])
+        return "\n".join([name, *answer, *doubts])
     for row in headlines:
         row["claim"] = shorten(row["claim"], 60, placeholder="…")
         del row["why"]
     absent = [_wrapped(f"Not run: {reason}") for reason in dict.fromkeys(record.not_run.values())]
     cautions = map(_wrapped, scorecard.cautions(record))
     counts, table = _wrapped(scorecard.summary(record)), indent(columns(headlines), "  ")
-    return "\n".join([name, counts, *cautions, table, *doubts, *absent])
+    asked = [*answer, ""] if "drugs" in record.changed else []
+    return "\n".join([name, *asked, counts, *cautions, table, *doubts, *absent])
 
 
 def _wrapped(text: str) -> str:

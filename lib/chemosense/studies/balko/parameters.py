@@ -31,7 +31,7 @@ class Parameters(CommonParameters):
     fewest_present: int = Field(6, ge=0, description="The present calls that a probe needs.")
     fdr: float | None = Field(0.05, ge=0, le=1, description="SAM's false discovery rate, or None for no SAM.")
     delta: float | None = Field(None, ge=0, description="A SAM threshold fixed beforehand, in place of fdr.")
-    sam_permutations: int = Field(100, ge=1, description="The shuffles within each run of SAM.")
+    sam_permutations: int = Field(100, ge=1, le=10_000, description="The shuffles within each run of SAM.")
     go_term: str | None = Field(SIGNAL_TRANSDUCTION, description="The GO term to keep; None keeps all genes.")
     fewest_genes: int = Field(10, ge=0, description="A cut that leaves fewer genes is given up; 0 for never.")
     sizes: Sizes = Field((10, 50), description="The numbers of best genes tried beside the whole signature.")

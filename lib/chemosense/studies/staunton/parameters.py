@@ -43,7 +43,7 @@ class Parameters(CommonParameters):
     must_pass: Literal["all", "any"] = Field("all", description="which of the three tests a gene must pass")
     refilter: bool = Field(False, description="filter again in each leave-one-out fold")
     standardise: bool = Field(True, description="divide each vote by the gene's training SD")
-    max_genes: int = Field(200, ge=1, description="the largest classifier tried")
+    max_genes: int = Field(200, ge=1, le=10_000, description="the largest classifier tried")
     tied_sizes: Literal["more", "fewer"] = Field("more", description="which of equally good sizes wins")
     alpha: float = Field(0.05, gt=0, lt=1, description="the level at which a classifier is significant")
     n_coin_flips: int = Field(1000, ge=1, description="rounds of coin flips on the same test sets")
