@@ -1,0 +1,123 @@
+"""How far the models of `predict gdsc` carry beyond the screen that trained them.
+
+In every cohort the score is expected to rise with the outcome. An interval is the jackknife's over patients
+or lines, each of which is left out for all drugs at once; it speaks for new samples, with these drugs and
+these models. `python -m chemosense.prediction.transfer` measures the table and pins it.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from chemosense.arrays import Floats
+from chemosense.data import breast, lung
+from chemosense.data.drugs import same_drugs
+from chemosense.data.gdsc import gdsc, gdsc_response
+from chemosense.data.organoids import organoids
+from chemosense.data.tables.notes import Notes
+from chemosense.estimate import Estimate
+from chemosense.evaluation.metrics import auc
+from chemosense.files import write_csv
+from chemosense.prediction.gdsc import gdsc_scores
+from chemosense.prediction.gdsc_genes import on_gdsc_genes
+from chemosense.prediction.transfer_gist import PINNED
+
+
+class Measure(NamedTuple):
+    """A statistic of outcomes and scores, each samples × drugs, that lies up to `1 - chance` from chance."""
+
+    name: str
+    of: Callable[[Floats, Floats], float]
+    chance: float
+
+    def estimate(self, outcomes: Floats, scores: Floats) -> Estimate:
+        """With Student's interval from the jackknife's standard error, on the scale of Fisher's z."""
+        n, value, reach = len(scores), self.of(outcomes, scores), 1 - self.chance
+        without = [self.of(np.delete(outcomes, k, 0), np.delete(scores, k, 0)) for k in range(n)]
+        margin = stats.t.ppf(0.975, n - 1) * np.sqrt((n - 1) * np.var(without)) / reach
+        r = np.clip((value - self.chance) / reach, -1 + 1e-9, 1 - 1e-9)
+        ends = np.tanh(np.arctanh(r) + np.array([-margin, margin]) / (1 - r**2))
+        return Estimate(value, *(self.chance + reach * ends).tolist())
+
+
+def _mean_spearman(outcomes: Floats, scores: Floats) -> float:
+    paired = (outcomes, np.where(np.isnan(outcomes), np.nan, scores))
+    x, y = (pd.DataFrame(values).rank().to_numpy() for values in paired)
+    x, y = (np.nan_to_num(ranks - np.nanmean(ranks, axis=0)) for ranks in (x, y))
+    return float(np.mean((x * y).sum(axis=0) / np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0))))
+
+
+SPEARMAN = Measure("Spearman ρ", _mean_spearman, 0.0)
+"""The mean over drugs, each on the samples that it was tested on."""
+AUC = Measure("AUC", lambda classes, scores: float(auc(classes[:, 0], scores[:, 0])), 0.5)
+
+
+class Validation(NamedTuple):
+    """A cohort whose outcomes, samples × drugs, took no part in training."""
+
+    outcome: str
+    measure: Measure
+    expression: pd.DataFrame
+    outcomes: pd.DataFrame
+    groups: pd.Series | None = None
+    """Scores and outcomes are averaged within each group, which then counts once."""
+
+
+def _ccle() -> Validation:
+    areas = same_drugs(gdsc_response("CCLE"), list(gdsc_response())).dropna(how="all")
+    return Validation("activity area", SPEARMAN, gdsc().blocks["transcripts"].values, areas)
+
+
+def _organoids() -> Validation:
+    panel = organoids()
+    return Validation("−ln IC50", SPEARMAN, panel.blocks["transcripts"].values, panel.response, panel.groups)
+
+
+def _docetaxel() -> Validation:
+    sensitive = breast.docetaxel_sensitive().to_frame("Docetaxel")
+    return Validation("response to docetaxel", AUC, breast.docetaxel_expression(), sensitive)
+
+
+def _battle() -> Validation:
+    months = lung.battle_patients()["months"].to_frame("Erlotinib")
+    return Validation("progression-free survival on erlotinib", SPEARMAN, lung.battle_expression(), months)
+
+
+def _tcga() -> Validation:
+    mutant = lung.tcga_egfr_mutations()["activating"].to_frame("Erlotinib")
+    return Validation("activating EGFR mutation, by erlotinib's score", AUC, lung.tcga_expression(), mutant)
+
+
+COHORTS = {
+    "CCLE's screen of held-out lines": _ccle,
+    "colorectal organoids": _organoids,
+    "breast cancer patients": _docetaxel,
+    "BATTLE's lung cancer patients": _battle,
+    "TCGA's lung adenocarcinomas": _tcga,
+}
+
+
+def transfer_row(cohort: str) -> dict[str, str | float]:
+    """Score one of `COHORTS` as `predict_gdsc` would, with none of its samples among the training lines."""
+    outcome, measure, expression, outcomes, groups = COHORTS[cohort]()
+    values = on_gdsc_genes(expression.loc[outcomes.index], Notes())
+    scores = gdsc_scores(values, list(outcomes), gdsc_response().index.intersection(values.index)).values
+    units = outcomes.index if groups is None else groups
+    observed, predicted = (table.groupby(units).mean().to_numpy() for table in (outcomes, scores))
+    sizes = {"n": len(observed), "drugs": outcomes.shape[1], "genes": values.shape[1]}
+    found = measure.estimate(observed, predicted)._asdict()
+    return {
+        "cohort": cohort,
+        "outcome": outcome,
+        **sizes,
+        "measure": measure.name,
+        "chance": measure.chance,
+        **found,
+    }
+
+
+if __name__ == "__main__":
+    write_csv(PINNED, pd.DataFrame(map(transfer_row, COHORTS)))
