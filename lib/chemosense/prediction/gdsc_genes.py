@@ -52,8 +52,10 @@ def on_gdsc_genes(
     (notes.doubt if 2 * len(shared) < len(genes) else notes.add)(
         f"{name} has {len(shared):,} of GDSC's {len(genes):,} genes, and the models were trained on those."
     )
+    # Put in order first, so that a large table is copied only once.
+    matched = matched.sort_values(key=shared.get_indexer)
     values = measured_values(table[matched.index], name, notes).set_axis(matched.tolist(), axis=1)
-    values = average_repeats(values)[shared]
+    values = values if matched.is_unique else average_repeats(values)
     gaps = len(shared) - values.count(axis=1)
     if len(patchy := values.index[2 * gaps > len(shared)]):
         raise InputError(

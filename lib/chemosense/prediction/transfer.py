@@ -21,9 +21,12 @@ from chemosense.data.tables.notes import Notes
 from chemosense.estimate import Estimate
 from chemosense.evaluation.metrics import auc
 from chemosense.files import write_csv
+from chemosense.locations import DATA
 from chemosense.prediction.gdsc import gdsc_scores
 from chemosense.prediction.gdsc_genes import on_gdsc_genes
-from chemosense.prediction.transfer_gist import PINNED
+from chemosense.wording import bracketed
+
+PINNED = DATA / "transfer.csv"
 
 
 class Measure(NamedTuple):
@@ -117,6 +120,18 @@ def transfer_row(cohort: str) -> dict[str, str | float]:
         "chance": measure.chance,
         **found,
     }
+
+
+def transfer_gist() -> str:
+    """The pinned table for the terminal: a line for each cohort, whose verdict follows from its interval."""
+    lines = ["How far these models carried to samples that they were not trained on (95% intervals):"]
+    for row in pd.read_csv(PINNED).itertuples():
+        found = Estimate(row.value, row.low, row.high)
+        verdict = found.by_side(
+            "better than chance", "worse than chance", "consistent with chance", row.chance
+        )
+        lines.append(f"  {row.cohort} (n = {row.n}): {row.measure} {bracketed(found, 'z.2f')}, {verdict}")
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":
