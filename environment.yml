@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - filelock>=3.15
   - h5py>=3.11
   - ipykernel>=6.29
   - jinja2>=3.1

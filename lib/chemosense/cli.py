@@ -1,6 +1,7 @@
 """The `chemosense` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -14,6 +15,8 @@ from chemosense.suite.runs import author, listed_runs, papers
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status: 1 for a failed run or check, 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="namereplace")  # Not every encoding has − and β.
     arguments = _parser().parse_args(argv)
     # Being terminated unwinds like Ctrl-C, which stops the kernels and removes scratch files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -23,7 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"chemosense: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("chemosense: interrupted. Earlier results are unchanged.", file=sys.stderr)
+        print(
+            "chemosense: interrupted. What had finished is saved; nothing else was changed.",
+            file=sys.stderr,
+        )
         return 130
 
 
@@ -115,7 +121,7 @@ def _check(arguments: argparse.Namespace) -> int:
     print("\n".join(lines))
     if moved:
         print(f"\n{columns([move._asdict() for move in moved])}")
-        print("\nIf these changes are intended, `make pin` accepts them.")
+        print("\nRun again whatever is missing or damaged. If a change is intended, `make pin` accepts it.")
     return 1 if moved else 0
 
 
@@ -123,12 +129,9 @@ def _data(arguments: argparse.Namespace) -> int:
     from chemosense.data.downloads import inventory
     from chemosense.suite.terminal import columns
 
-    print(
-        columns(
-            [dict(zip(("file", "state", "detail"), row, strict=True)) for row in inventory(download=True)]
-        )
-    )
-    return 0
+    files = inventory(download=True)
+    print(columns([file._asdict() for file in files]))
+    return 1 if any(file.state == "missing" for file in files) else 0
 
 
 def _notebooks(arguments: argparse.Namespace) -> int:

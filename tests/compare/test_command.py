@@ -51,6 +51,15 @@ def test_the_page_is_self_contained_and_fits_a_phone(out, tmp_path):
     assert all(link in found["anchors"] or (out / "compare" / link).is_file() for link in found["links"])
 
 
+def test_a_comparison_of_other_data_keeps_the_first(tmp_path, capsys, no_page):
+    own = {"expression": EXAMPLES / "expression.csv", "response": EXAMPLES / "ic50.csv", "sensitive": "low"}
+    for drug in ("Erlotinib", "Erlotinib", "Trametinib"):
+        run_comparison(own | {"n_detailed_drugs": 0, "drugs": drug}, tmp_path, Workers())
+    (kept,) = (tmp_path / "earlier").iterdir()
+    assert f"is kept in {kept}" in capsys.readouterr().err
+    assert set(pd.read_csv(kept / "compare/predictions.csv")["drug"]) == {"Erlotinib"}
+
+
 def test_resuming_computes_what_is_missing_and_a_changed_input_or_parameter(tmp_path, capsys, no_page):
     response = pd.read_csv(EXAMPLES / "ic50.csv").iloc[:, :2]
     own = {"expression": EXAMPLES / "expression.csv", "response": tmp_path / "ic50.csv", "sensitive": "low"}

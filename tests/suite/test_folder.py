@@ -1,6 +1,7 @@
 """Results replace only what is ours, and only when they are whole."""
 
 import csv
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -16,9 +17,8 @@ from chemosense.suite.folder import ResultsFolder
 
 
 def contents(folder):
-    return {
-        file.relative_to(folder).as_posix(): file.read_text() for file in folder.rglob("*") if file.is_file()
-    }
+    files = filter(Path.is_file, folder.rglob("[!.]*"))
+    return {file.relative_to(folder).as_posix(): file.read_text() for file in files}
 
 
 def publish(folder, stem, files):

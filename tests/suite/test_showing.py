@@ -21,7 +21,8 @@ def judged(headline=HEADLINE, **fields):
 
 
 def notebook_with(record):
-    return {"cells": [{"metadata": {"tags": ["claims-tagged"]}, "outputs": [{"data": {MIME_TYPE: record}}]}]}
+    cell = {"cell_type": "code", "source": "", "metadata": {"tags": ["claims-tagged"]}}
+    return {"cells": [cell | {"outputs": [{"data": {MIME_TYPE: record}}]}], "metadata": {}}
 
 
 def everywhere(record, folder):

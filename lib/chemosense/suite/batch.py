@@ -10,10 +10,11 @@ from tqdm import tqdm
 
 from chemosense.errors import InputError
 from chemosense.evaluation.parallel import Workers
+from chemosense.files import uninterrupted
 from chemosense.suite import provenance
-from chemosense.suite.execute import Outcome, execute
-from chemosense.suite.folder import ResultsFolder, RunState
-from chemosense.suite.report import REPORT_FILES, write_report
+from chemosense.suite.execute import Execution, Outcome, side_by_side
+from chemosense.suite.folder import REPORT_FILES, ResultsFolder, RunState
+from chemosense.suite.report import report_on_kept, write_report
 from chemosense.suite.runs import Run, parameters_of, select
 from chemosense.suite.terminal import scorecard_of
 
@@ -26,30 +27,35 @@ def run_batch(names: Sequence[str], parameters: Mapping[str, Any], out: Path, wo
     checked = {run: _validate(run, parameters) for run in runs}
     inputs = {run: provenance.input_hashes(checked[run]) for run in runs}
     folder = ResultsFolder(out)
-    folder.check_free([*REPORT_FILES, *(f"{run.name}.{kind}" for run in runs for kind in ("ipynb", "html"))])
+    made = (f"{run.name}{end}" for run in runs for end in (".ipynb", ".html", "/predictions.csv"))
+    folder.check_free([*REPORT_FILES, *made])
 
     # Whole notebooks are the cheapest unit to spread; cores that are left over go to their permutations.
     cores = effective_n_jobs(workers.n_jobs)
-    spare = cores // len(runs)
-    jobs = [(run, _injected(run, parameters, spare, workers.scheduler), checked[run]) for run in runs]
+    share = max(1, cores // len(runs))
+    executions = [
+        Execution(run, _injected(run, parameters, share, workers.scheduler), checked[run], share)
+        for run in runs
+    ]
     outcomes: dict[Run, Outcome] = {}
-    with folder.scratch() as scratch:
-        for k, outcome in Workers(min(cores, len(runs))).as_completed(execute, scratch, jobs, "Notebooks"):
-            run = runs[k]
-            outcomes[run] = outcome
-            state = RunState(
-                paper=run.paper,
-                not_run=outcome.not_run,
-                parameters={name: str(value) for name, value in parameters.items()},
-                versions=provenance.versions(),
-                data=inputs[run],
-            )
-            tqdm.write(f"{run.name}: {_keep(folder, scratch, run, outcome, state)}", sys.stderr)
+
+    def carry_out(execution: Execution) -> None:
+        run = execution.run
+        outcomes[run] = outcome = execution.into(scratch)
+        state = provenance.state_of(run.paper, parameters, inputs[run], outcome.not_run)
+        tqdm.write(f"{run.name}: {_keep(folder, scratch, run, outcome, state)}", sys.stderr)
+
+    try:
+        with folder.scratch() as scratch:
+            side_by_side(carry_out, executions, cores)
+    finally:
+        with uninterrupted():
+            if not all(outcome.error for outcome in outcomes.values()):
+                write_report(folder)
 
     done = [run.name for run in runs if not outcomes[run].error and not outcomes[run].not_run]
     failed = [run.name for run in runs if outcomes[run].error]
     if len(failed) < len(runs):
-        write_report(folder)
         absent = {run.name: outcomes[run].not_run for run in runs if outcomes[run].not_run}
         print(scorecard_of({name: folder.record(name) for name in done}, absent))
         print(f"Report: {out / 'index.html'}")
@@ -76,8 +82,8 @@ def _keep(folder: ResultsFolder, scratch: Path, run: Run, outcome: Outcome, stat
     """Move a run's results in, if it has any, and say how it ended."""
     if outcome.error:
         return f"FAILED. {outcome.error}"
-    if outcome.not_run and folder.record(run.name):
+    if outcome.not_run and any(folder.path.glob(f"{run.name}.*")):
         return "not run; its earlier results are kept"
-    folder.publish(scratch, run.name)
-    folder.note(run.name, state)
-    return "not run" if outcome.not_run else f"done in {outcome.seconds:.0f} s"
+    with folder.locked():
+        kept = report_on_kept(folder.publish(scratch, run.name, state))
+    return "not run" if outcome.not_run else f"done in {outcome.seconds:.0f} s{kept and f'. {kept}'}"

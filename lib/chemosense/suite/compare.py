@@ -12,7 +12,7 @@ from scipy.stats import false_discovery_control
 from chemosense.data.panel import Panel
 from chemosense.evaluation.parallel import Workers
 from chemosense.figures import compare as figures
-from chemosense.files import write_csv, write_whole
+from chemosense.files import uninterrupted, write_csv, write_whole
 from chemosense.studies import opening
 from chemosense.studies.compare.contestants import CONTENDERS, RIDGE, Contest, fit
 from chemosense.studies.compare.finding import finding
@@ -24,9 +24,9 @@ from chemosense.studies.compare.scoring import CHANCE
 from chemosense.studies.compare.tables import FDR, OVERALL, TABLES, baselines, part, tabulate
 from chemosense.suite import provenance
 from chemosense.suite.cache import Cache
-from chemosense.suite.folder import ResultsFolder
+from chemosense.suite.folder import COMPARE, REPORT_FILES, ResultsFolder
 from chemosense.suite.pages import render
-from chemosense.suite.report import REPORT_FILES, write_report
+from chemosense.suite.report import report_on_kept, write_report
 from chemosense.wording import count, listed, two
 
 CACHE = "compare-cache"
@@ -40,6 +40,7 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
     folder.check_free(f"compare/{name}" for name in _FILES)
     has_report = all(name in folder.manifest.files or not (out / name).exists() for name in REPORT_FILES)
 
+    state = provenance.state_of(COMPARE, parameters, provenance.input_hashes(dict(p)))
     panel = opening.load(p)
     lines = prepare(panel, p)
     contest, units = Contest.of(lines, p), plan(lines, p)
@@ -52,9 +53,11 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
         for name, table in tables.items():
             write_csv(scratch / "compare" / f"{name}.csv", table)
         _write_page(scratch / "compare", tables, panel, lines, p, has_report)
-        folder.publish(scratch, "compare")
-    if has_report:
-        write_report(folder)
+        with uninterrupted():
+            if kept := report_on_kept(folder.publish(scratch, COMPARE, state)):
+                print(f"compare: {kept}", file=sys.stderr)
+            if has_report:
+                write_report(folder)
     said = (_subset(lines), *finding(tables), _copies(lines, most=5), *panel.doubts)
     print("\n\n".join(fill(text, 110) for text in said if text))
     print(f"\nComparison: {out / 'compare' / 'index.html'}")

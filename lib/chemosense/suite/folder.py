@@ -1,19 +1,25 @@
 """A results folder. Its manifest lists the files that are ours; no other is ever replaced or removed."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from chemosense.claims.record import Record, record_in
 from chemosense.errors import InputError
-from chemosense.files import write_whole
+from chemosense.files import SET_ASIDE, write_whole
 from chemosense.suite import notebooks
 
 MANIFEST = "chemosense.json"
+REPORT_FILES = ("index.html", "claims.csv")
+COMPARE = "compare"
+_LOCK = ".chemosense.lock"
 
 
 class RunState(BaseModel):
@@ -32,6 +38,11 @@ class Manifest(BaseModel):
     format: Literal[1] = 1
     files: list[str] = []
     runs: dict[str, RunState] = {}
+    compare: RunState | None = None
+
+    def files_of(self, stem: str) -> set[str]:
+        """Those named `stem.*` or `stem/*`."""
+        return {name for name in self.files if name.rpartition("/" if "/" in name else ".")[0] == stem}
 
 
 class ResultsFolder:
@@ -41,63 +52,114 @@ class ResultsFolder:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file. Name a folder for the results.")
         self.path = path
+        self.was_cut = False
+        self._lock = FileLock(path / _LOCK)
 
     @property
     def manifest(self) -> Manifest:
-        """The manifest as it is on disk now."""
+        """The manifest as it is on disk now; or, if that was cut short, as the notebooks imply."""
         file = self.path / MANIFEST
         try:
             return Manifest.model_validate_json(file.read_bytes()) if file.exists() else Manifest()
-        except ValidationError:
-            raise InputError(
-                f"{file} is not a manifest that this version wrote. Use another folder."
-            ) from None
+        except ValidationError as error:
+            if error.errors()[0]["type"] != "json_invalid":
+                raise InputError(
+                    f"{file} is not a manifest that this version wrote. Use another folder."
+                ) from None
+        self.was_cut = True
+        return self._rebuilt()
+
+    def _rebuilt(self) -> Manifest:
+        """No versions are known, so no later run counts as a repeat, and none replaces these files."""
+        runs = {}
+        for name in sorted(file.stem for file in self.path.glob("*.ipynb")):
+            notebook = self.notebook(name)
+            if notebook and notebooks.executed_run(notebook) == name and (record := record_in(notebook)):
+                runs[name] = RunState(paper=record.paper, parameters=record.changed)
+        files = [f"{name}.{kind}" for name in runs for kind in ("ipynb", "html")]
+        if (report := self.path / "index.html").is_file() and b"<title>chemosense" in report.read_bytes():
+            files += REPORT_FILES
+        files += [name for stem in (*runs, COMPARE) for name in _files_in(self.path, f"{stem}/[!.]*")]
+        return Manifest(files=sorted(files), runs=runs)
+
+    def notebook(self, run: str) -> notebooks.Notebook | None:
+        """A run's executed notebook, unless it is absent or damaged."""
+        with suppress(FileNotFoundError, InputError):
+            return notebooks.read(self.path / f"{run}.ipynb")
+        return None
 
     def record(self, run: str) -> Record | None:
-        """What a run's executed notebook recorded, if it is there."""
-        file = self.path / f"{run}.ipynb"
-        return record_in(notebooks.read(file)) if file.exists() else None
+        """What that notebook recorded."""
+        return record_in(notebook) if (notebook := self.notebook(run)) else None
 
     def check_free(self, names: Iterable[str]) -> None:
-        """Refuse to go on if any of these files exists and is not ours."""
-        ours = set(self.manifest.files)
-        for name in names:
-            file = self.path / name
-            blocked = file.parent if file.parent.is_file() else file if file.exists() else None
-            if blocked and name not in ours:
-                raise InputError(
-                    f"{blocked} was not written by chemosense. Move it, or choose another --out."
-                )
+        """Refuse to go on if any of these files exists and is not ours, or a file has a folder's place."""
+        files = [self.path / name for name in set(names).difference(self.manifest.files)]
+        folders = [self.path / SET_ASIDE, *(file.parent for file in files)]
+        for blocked in sorted({*filter(Path.is_file, folders), *filter(Path.exists, files)}):
+            raise InputError(f"{blocked} was not written by chemosense. Move it, or choose another --out.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other commands and threads from changing the folder."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self._lock:
+            yield
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A temporary folder on the same file system."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=self.path, prefix=".partial-", ignore_cleanup_errors=True) as scratch:
-            yield Path(scratch).resolve()
+        """A temporary folder on the same file system. Those of commands that were killed are removed."""
+        with ExitStack() as stack:
+            with self.locked():
+                for other in self.path.glob(".partial-????????/"):
+                    with suppress(Timeout, OSError):
+                        FileLock(other / _LOCK).acquire(blocking=False).lock.release()
+                        shutil.rmtree(other)
+                folder = TemporaryDirectory(dir=self.path, prefix=".partial-", ignore_cleanup_errors=True)
+                scratch = Path(stack.enter_context(folder)).resolve()
+                stack.enter_context(FileLock(scratch / _LOCK))
+            yield scratch
 
-    def publish(self, scratch: Path, stem: str) -> None:
-        """Move in the files `stem.*` and `stem/*`, and remove those of ours that they supersede."""
-        made = [
-            file for file in (*scratch.glob(f"{stem}.*"), *scratch.glob(f"{stem}/[!.]*")) if file.is_file()
-        ]
-        names = {file.relative_to(scratch).as_posix() for file in made}
-        self.check_free(names)
+    def publish(self, scratch: Path, stem: str, state: RunState | None = None) -> "ResultsFolder | None":
+        """Move in the files `stem.*` and `stem/*`, in place of ours.
+
+        If the earlier ones came from another `state`, returns the folder of their own that they moved to.
+        """
+        names = _files_in(scratch, f"{stem}.*") | _files_in(scratch, f"{stem}/[!.]*")
+        with self.locked():
+            self.check_free(names)
+            manifest, kept = self.manifest, None
+            earlier = {name for name in manifest.files_of(stem) if (self.path / name).is_file()}
+            before = manifest.compare if stem == COMPARE else manifest.runs.get(stem)
+            if state and earlier and state != before:
+                places = (self.path / SET_ASIDE / f"{stem}-{k}" for k in count(1))
+                kept = ResultsFolder(next(place for place in places if not place.exists()))
+                kept._take(self.path, stem, earlier, before)
+            self._take(scratch, stem, names, state)
+        return kept
+
+    def _take(self, source: Path, stem: str, names: Collection[str], state: RunState | None) -> None:
         manifest = self.manifest
-        superseded = {name for name in manifest.files if Path(name).parent == Path(stem)} - names
-        # Listed first, so that the files are known as ours even if we are stopped while moving them.
-        self._save(manifest, files=sorted(names.union(manifest.files)))
+        superseded = manifest.files_of(stem).difference(names)
+        # Listed first, so that the files are known as ours even if we are killed while moving them.
+        self._save(manifest, files=sorted({*names, *manifest.files}))
         for name in names:
             (self.path / name).parent.mkdir(exist_ok=True)
-            (scratch / name).replace(self.path / name)
+            (source / name).replace(self.path / name)
         for name in superseded:
             (self.path / name).unlink(missing_ok=True)
-        self._save(manifest, files=sorted(names.union(manifest.files) - superseded))
+        self._save(manifest, files=sorted({*names, *manifest.files} - superseded))
+        if state:
+            self.note(stem, state)
 
     def note(self, run: str, state: RunState) -> None:
-        """Enter a run in the manifest."""
+        """Enter a run, or the comparison, in the manifest."""
         manifest = self.manifest
-        self._save(manifest, runs=manifest.runs | {run: state})
+        self._save(manifest, **{COMPARE: state} if run == COMPARE else {"runs": manifest.runs | {run: state}})
 
     def _save(self, manifest: Manifest, **changes: object) -> None:
         write_whole(self.path / MANIFEST, manifest.model_copy(update=changes).model_dump_json(indent=1))
+
+
+def _files_in(folder: Path, pattern: str) -> set[str]:
+    return {file.relative_to(folder).as_posix() for file in folder.glob(pattern) if file.is_file()}

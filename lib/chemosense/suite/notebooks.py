@@ -6,18 +6,40 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
+from chemosense.claims.record import record_in
 from chemosense.errors import InputError
 from chemosense.locations import NOTEBOOKS
 
 Notebook = dict[str, Any]
 
 
+class _Output(BaseModel):
+    data: dict[str, Any] = {}
+
+
+class _Cell(BaseModel):
+    cell_type: str
+    source: str | list[str]
+    metadata: dict[str, Any]
+    outputs: list[_Output] = []
+
+
+class _Shape(BaseModel):
+    cells: list[_Cell]
+    metadata: dict[str, Any]
+
+
 def read(path: Path) -> Notebook:
-    """A notebook as plain JSON, which is all that the checks need."""
+    """A notebook as plain JSON, with the parts that the checks need."""
     try:
-        return json.loads(path.read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise InputError(f"{path} is not a notebook ({error}). Run it again.") from None
+        notebook = json.loads(path.read_bytes())
+        _Shape.model_validate(notebook)
+        record_in(notebook)
+    except ValueError:
+        raise InputError(f"{path} is damaged, or is not a notebook. Run it again.") from None
+    return notebook
 
 
 def tags(cell: dict[str, Any]) -> list[str]:
@@ -41,6 +63,11 @@ def code_fingerprint(notebook: Notebook) -> str:
 def executed_fingerprint(notebook: Notebook) -> str | None:
     """The fingerprint of the code that made the notebook's outputs."""
     return notebook["metadata"].get("chemosense", {}).get("executed_code")
+
+
+def executed_run(notebook: Notebook) -> str | None:
+    """The run whose outputs it holds."""
+    return notebook["metadata"].get("chemosense", {}).get("run")
 
 
 def tidy(notebook: Notebook, run: str) -> None:

@@ -12,7 +12,7 @@ from chemosense.errors import InputError
 from chemosense.files import write_whole
 from chemosense.locations import DATA
 from chemosense.suite import notebooks
-from chemosense.suite.folder import ResultsFolder
+from chemosense.suite.folder import MANIFEST, ResultsFolder
 from chemosense.suite.runs import Run, listed_runs
 
 PINS = DATA / "pins"
@@ -98,44 +98,52 @@ def _same(before: object, after: object, pin: Entry) -> bool:
 def check(path: Path, *, require_data: bool = False) -> tuple[list[Move], list[str]]:
     """Hold a results folder against the pins. Returns what moved, and a line on each pinned run."""
     folder = ResultsFolder(path)
-    states = folder.manifest.runs
-    if not any(run.name in states for run in listed_runs()):
+    manifest = folder.manifest
+    found = [Move("", MANIFEST, "whole", "cut short; the next run mends it")] if folder.was_cut else []
+    owners = {name: run for run in manifest.runs for name in manifest.files_of(run)}
+    lost = [name for name in manifest.files if not (path / name).is_file()]
+    found += [Move(owners.get(name, ""), name, "present", "missing") for name in lost]
+    if not found and not any(run.name in manifest.runs for run in listed_runs()):
         raise InputError(
             f"{path} holds none of the pinned runs. Make them with `chemosense run --out {path}`."
         )
-    found, lines = [], []
+    lines = []
     for run in listed_runs():
-        file, state = path / f"{run.name}.ipynb", states.get(run.name)
-        if file.exists():
-            notebook, pins = notebooks.read(file), read_pins(run.name)
+        state = manifest.runs.get(run.name)
+        if notebook := folder.notebook(run.name):
+            pins = read_pins(run.name)
             moved = list(moves(run, notebook, pins, require_data=require_data))
-            if not moved and "claims.csv" in folder.manifest.files:
+            if not moved and "claims.csv" in {*manifest.files} - {*lost}:
                 moved = list(_misreported(run, notebook, path / "claims.csv"))
-            line = f"{len(moved)} differences from" if moved else "agrees with"
+            found += moved
+            n_moves = sum(move.run == run.name for move in found)
+            line = f"{n_moves} differences from" if n_moves else "agrees with"
             lines.append(
                 f"{run.name}: {line} {len(pins)} pins{_caveats(notebook, state.parameters if state else {})}"
             )
-            found += moved
             continue
-        why = "not in this folder" if state is None else "not run" if state.not_run else "missing"
+        why = "not in this folder" if state is None else "not run" if state.not_run else "missing or damaged"
         lines.append(f"{run.name}: {why}")
-        if why == "missing" or (why == "not run" and require_data):
-            found.append(Move(run.name, "run", "complete", why))
+        if state and (require_data or not state.not_run):
+            found.append(Move(run.name, "notebook", "complete", why))
     return found, lines
 
 
 def _misreported(run: Run, notebook: notebooks.Notebook, table: Path) -> Iterator[Move]:
     """The claims whose row in `claims.csv` is not what the notebook recorded."""
-    with table.open(encoding="utf-8", newline="") as file:
-        rows = {row["claim"]: row for row in csv.DictReader(file) if row["run"] == run.name}
+    with table.open(encoding="utf-8", errors="replace", newline="") as file:
+        rows = {row.get("claim"): row for row in csv.DictReader(file) if row.get("run") == run.name}
     record = record_in(notebook)
     for name, entry in record.judged() if record else ():
         if name not in rows:
             yield Move(run.name, f"{name} in claims.csv", "present", "missing")
             continue
         for field in ("ours", "low", "high", "evidence", "verdict"):
-            recorded, written = getattr(entry, field), rows[name][field]
-            value = float(written) if written and isinstance(recorded, float) else written or None
+            recorded, written = getattr(entry, field), rows[name].get(field) or ""
+            try:
+                value: object = float(written)
+            except ValueError:
+                value = written or None
             if not _same(recorded, value, entry):
                 yield Move(run.name, f"{name} ({field}) in claims.csv", _text(recorded), written)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from chemosense.locations import DATA
+from chemosense.suite.folder import RunState
 
 _LIBRARIES = ("chemosense", "numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels", "papermill")
 
@@ -15,6 +16,12 @@ _LIBRARIES = ("chemosense", "numpy", "scipy", "pandas", "numba", "scikit-learn",
 def versions() -> dict[str, str]:
     """Python's version, and those of the libraries that compute."""
     return {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+def state_of(paper: str, parameters: Mapping[str, Any], data: dict[str, str], not_run: str = "") -> RunState:
+    """What the manifest says of a run. Two with the same state are repeats of each other."""
+    given = {name: str(value) for name, value in parameters.items()}
+    return RunState(paper=paper, not_run=not_run, parameters=given, versions=versions(), data=data)
 
 
 def sha256(path: Path) -> str:

@@ -1,50 +1,65 @@
 """`index.html` and `claims.csv`, from the executed notebooks in a results folder."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from chemosense.claims import scorecard
 from chemosense.claims.published import claims_of
-from chemosense.claims.record import Entry, Record
+from chemosense.claims.record import Entry, Record, record_in
 from chemosense.claims.verdicts import verdict
 from chemosense.data.downloads import registry
 from chemosense.figures.claims import published_against_ours
 from chemosense.files import write_csv, write_whole
-from chemosense.suite import notebooks, provenance
-from chemosense.suite.folder import ResultsFolder
+from chemosense.suite import provenance
+from chemosense.suite.folder import Manifest, ResultsFolder
+from chemosense.suite.notebooks import Notebook, tags
 from chemosense.suite.overview import overview
 from chemosense.suite.pages import render
 from chemosense.suite.pins import read_pins
 from chemosense.suite.runs import Run, listed_runs, papers, run_named
 
-REPORT_FILES = ("index.html", "claims.csv")
 COLUMNS = ["claim", "run", "published", "ours", "low", "high", "evidence", "verdict"]
 _DRAWN = ["chance", "lowest", "highest", "published_low", "published_high"]
 
 
 def write_report(folder: ResultsFolder) -> None:
-    """Report on every run in the folder, earlier ones included."""
+    """Report on every run in the folder, whichever command made it."""
+    with folder.locked(), folder.scratch() as scratch:
+        _write(folder, scratch)
+        folder.publish(scratch, "index")
+        folder.publish(scratch, "claims")
+
+
+def report_on_kept(kept: ResultsFolder | None) -> str:
+    """Give a result that was set aside a report of its own, and say where it is."""
+    if kept is None:
+        return ""
+    write_report(kept)
+    return f"The earlier result had other inputs, parameters or versions, and is kept in {kept.path}"
+
+
+def _write(folder: ResultsFolder, scratch: Path) -> None:
     manifest = folder.manifest
     order = [run.name for run in listed_runs()]
     names = sorted(manifest.runs, key=lambda name: order.index(name) if name in order else len(order))
-    records = {run_named(name, manifest.runs[name].paper): folder.record(name) for name in names}
+    executed = {run_named(name, manifest.runs[name].paper): folder.notebook(name) for name in names}
+    records = {run: record_in(notebook) if notebook else None for run, notebook in executed.items()}
+    shown = {run: _run(run, manifest, executed[run], record) for run, record in records.items()}
     claims = claims_table({run: _judged(run, record) for run, record in records.items()})
     page = render(
         "index.html",
         overview=overview({run: record for run, record in records.items() if record}),
-        papers=list(_papers(folder, records, claims)),
+        papers=list(_papers(shown, claims)),
         judged=not claims.empty,
         compared="compare/index.html" in manifest.files,
         embedded=provenance.embedded_hashes(),
         downloads={name: download.sha256 for name, download in registry().items()},
     )
-    with folder.scratch() as scratch:
-        write_whole(scratch / "index.html", page)
-        write_csv(scratch / "claims.csv", claims[COLUMNS])
-        folder.publish(scratch, "index")
-        folder.publish(scratch, "claims")
+    write_whole(scratch / "index.html", page)
+    write_csv(scratch / "claims.csv", claims[COLUMNS])
 
 
 def _judged(run: Run, record: Record | None) -> dict[str, Entry]:
@@ -85,11 +100,9 @@ def headlines(claims: pd.DataFrame) -> pd.DataFrame:
     return chosen.sort_values("headline", kind="stable")
 
 
-def _papers(
-    folder: ResultsFolder, records: Mapping[Run, Record | None], claims: pd.DataFrame
-) -> Iterator[dict[str, Any]]:
+def _papers(shown: Mapping[Run, dict[str, Any]], claims: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for paper, title in papers().items():
-        runs = [_run(run, folder, record) for run, record in records.items() if run.paper == paper]
+        runs = [each for run, each in shown.items() if run.paper == paper]
         if not runs:
             continue
         drawn = headlines(claims[claims["paper"] == title]).drop(columns="paper")
@@ -104,13 +117,11 @@ def _papers(
         }
 
 
-def _run(run: Run, folder: ResultsFolder, record: Record | None) -> dict[str, Any]:
-    manifest = folder.manifest
+def _run(run: Run, manifest: Manifest, notebook: Notebook | None, record: Record | None) -> dict[str, Any]:
     shown = {"name": run.name, "title": run.title, "about": run.about, "state": manifest.runs[run.name]}
-    if record is None:
+    if notebook is None or record is None:
         return shown | {"record": None}
-    cells = notebooks.read(folder.path / f"{run.name}.ipynb")["cells"]
-    anchors = {tag for cell in cells for tag in notebooks.tags(cell)}
+    anchors = {tag for cell in notebook["cells"] for tag in tags(cell)}
 
     def rows(**which: bool) -> list[dict[str, Any]]:
         return [

@@ -1,0 +1,233 @@
+"""Runs that are long, repeated, interrupted, killed or damaged lose nothing. The notebooks are made up."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from chemosense import progress
+from chemosense.claims.record import MIME_TYPE
+from chemosense.errors import InputError
+from chemosense.evaluation.parallel import Workers
+from chemosense.files import write_whole
+from chemosense.locations import DATA
+from chemosense.suite import batch, runs
+from chemosense.suite.batch import run_batch
+from chemosense.suite.folder import MANIFEST, ResultsFolder, RunState
+from chemosense.suite.pins import check
+from chemosense.suite.report import write_report
+
+FILES = ("{}.ipynb", "{}.html", "{}/predictions.csv", "{}/model.zip")
+FINISH = """
+from pathlib import Path
+Path(out).mkdir()
+for name in ("predictions.csv", "model.zip"):
+    Path(out, name).write_text(f"seed {seed}")
+record = dict(paper=PAPER, panel="own", seed=seed, n_permutations=0, answer="r = −0.3 for TGFβ")
+display({MIME_TYPE: record}, raw=True)
+""".replace("MIME_TYPE", repr(MIME_TYPE))
+WAIT = """
+import os, time
+open("waiting", "w").close()
+time.sleep(100)
+"""
+
+
+@pytest.fixture
+def out(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "NOTEBOOKS", tmp_path)
+    return tmp_path / "results"
+
+
+def made_up(paper, work="pass"):
+    cells = [
+        new_code_cell("seed = 0", metadata={"tags": ["parameters"]}),
+        new_markdown_cell("## The hard part"),
+        new_code_cell(work),
+        new_code_cell(FINISH.replace("PAPER", repr(paper))),
+    ]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    nbformat.write(new_notebook(cells=cells, metadata=kernel), runs.NOTEBOOKS / f"{paper}.ipynb")
+
+
+def command(*arguments, **environment):
+    """The command line in a process of its own, on the made-up notebooks."""
+    code = "from chemosense import cli; from chemosense.suite import runs; import pathlib; "
+    code += "runs.NOTEBOOKS = pathlib.Path.cwd(); raise SystemExit(cli.main())"
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": os.environ | environment}
+    return subprocess.Popen([sys.executable, "-c", code, *arguments], cwd=runs.NOTEBOOKS, **options)
+
+
+def until(file, process):
+    while not file.exists():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.05)
+
+
+def publish(out, run="balko-gdsc", text="made", **state):
+    """A run's files as the command would move them in, with the committed notebook and without a kernel."""
+    folder, paper = ResultsFolder(out), runs.run_named(run, "").paper
+    with folder.scratch() as scratch:
+        for name in FILES:
+            write_whole(scratch / name.format(run), text)
+        shutil.copy(DATA.parent / "notebooks" / f"{paper}.ipynb", scratch / f"{run}.ipynb")
+        return folder.publish(scratch, run, RunState(paper=paper, **state))
+
+
+def test_a_log_gets_the_step_its_bar_and_an_estimate_even_with_a_long_tmpdir(out, monkeypatch, capsys):
+    (long := out.parent / ("t" * 120)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(long))
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.2)
+    loop = "for _ in progress(range(30), 30, 'Shuffling'):\n    time.sleep(0.1)"
+    made_up("balko2006", f"import time\nfrom chemosense.progress import progress\n{loop}")
+    assert run_batch(["balko"], {}, out, Workers()) == 0
+    log = capsys.readouterr().err
+    assert re.search(r"^balko-gdsc \[\d\d:\d\d\] step 3/4, The hard part$", log, re.MULTILINE)
+    assert re.search(r"step 3/4, Shuffling: +\d+%\|=*>? *\| \d\d:\d\d left$", log, re.MULTILINE)
+    assert not re.search(r"[\r\x1b]", log)
+    assert "Shuffling:" not in (out / "balko-gdsc.ipynb").read_text(encoding="utf-8")
+
+
+def test_a_log_is_not_filled_with_bars(capsys):
+    assert sum(progress.progress(range(1000), 1000, "Adding")) == 499_500
+    with progress.status_line("run") as line:
+        for _ in range(1000):
+            line.update()
+    assert capsys.readouterr().err == "run [00:00] starting\n"
+
+
+def test_a_run_with_other_parameters_keeps_the_first_and_says_where(out, capsys):
+    made_up("balko2006")
+    for seed in ("1", "2"):
+        assert run_batch(["balko"], {"seed": seed}, out, Workers()) == 0
+    kept = out / "earlier" / "balko-gdsc-1"
+    assert f"is kept in {kept}\n" in capsys.readouterr().err
+    for seed, folder in {"1": kept, "2": out}.items():
+        assert (folder / "balko-gdsc" / "model.zip").read_text() == f"seed {seed}"
+        manifest = ResultsFolder(folder).manifest
+        assert manifest.runs["balko-gdsc"].parameters == {"seed": seed}
+        assert set(manifest.files) == {"index.html", "claims.csv", *(f.format("balko-gdsc") for f in FILES)}
+        assert all((folder / name).is_file() for name in manifest.files)
+
+
+def test_only_a_repeat_replaces_a_result_and_what_was_kept_stays(out):
+    states = [{}, {}, {"data": {"ic50.csv": "edited"}}, {"versions": {"chemosense": "9"}}, {}]
+    for k, state in enumerate(states):
+        publish(out, text=f"run {k}", **state)
+    found = {file.parts[-3]: file.read_text() for file in out.rglob("predictions.csv")}
+    assert found == {f"balko-gdsc-{k}": f"run {k}" for k in (1, 2, 3)} | {"results": "run 4"}
+
+
+def test_an_interruption_stops_the_kernels_and_reports_what_had_finished(out):
+    made_up("mariadason2003")
+    made_up("balko2006", WAIT)
+    publish(out, text="earlier")
+    with command("run", "mariadason", "balko", "--jobs", "1") as process:
+        until(out.parent / "waiting", process)
+        process.send_signal(signal.SIGINT)
+        said = process.communicate(timeout=50)[1].decode()
+    assert (process.returncode, "What had finished is saved" in said) == (130, True)
+    assert "FAILED" not in said
+    assert "TGFβ" in (out / "index.html").read_text(encoding="utf-8")
+    assert (out / "balko-gdsc" / "predictions.csv").read_text() == "earlier"
+    assert not list(out.glob(".partial-*"))
+
+
+def test_an_interruption_waits_for_the_report(out, monkeypatch):
+    def interrupted(folder):
+        signal.raise_signal(signal.SIGINT)
+        write_report(folder)
+
+    made_up("balko2006")
+    monkeypatch.setattr(batch, "write_report", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run_batch(["balko"], {}, out, Workers())
+    assert "TGFβ" in (out / "index.html").read_text(encoding="utf-8")
+
+
+def test_a_killed_command_leaves_no_kernel_and_the_next_clears_up_and_prints_to_any_stream(out):
+    made_up("mariadason2003", WAIT)
+    made_up("balko2006", WAIT)
+    with command("run", "mariadason", "balko", "--jobs", "2") as process:
+        until(out.parent / "waiting", process)
+        (scratch,) = out.glob(".partial-*")
+        with ResultsFolder(out).scratch():
+            assert scratch.exists()
+        process.kill()
+        process.communicate(timeout=50)  # The pipes close when the last kernel has ended.
+    assert scratch.exists()
+
+    made_up("balko2006")
+    with command("run", "balko", PYTHONIOENCODING="ascii") as process:
+        printed, said = process.communicate()
+    assert process.returncode == 0, said
+    assert rb"r = \N{MINUS SIGN}0.3" in printed
+    assert not scratch.exists()
+
+
+def test_commands_that_share_a_folder_lose_no_run(out, monkeypatch):
+    save = ResultsFolder._save
+    monkeypatch.setattr(ResultsFolder, "_save", lambda *a, **k: (time.sleep(0.02), save(*a, **k)))
+    names = [run.name for run in runs.listed_runs()[:4]]
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda name: publish(out, name), names))
+    manifest = ResultsFolder(out).manifest
+    assert set(manifest.runs) == set(names)
+    assert set(manifest.files) == {file.format(name) for name in names for file in FILES}
+
+
+@pytest.mark.parametrize("length", [0, 100])
+def test_a_cut_manifest_is_rebuilt_and_nothing_is_replaced_on_its_word(tmp_path, length):
+    publish(tmp_path, text="first")
+    write_report(ResultsFolder(tmp_path))
+    whole = ResultsFolder(tmp_path).manifest
+    os.truncate(tmp_path / MANIFEST, length)
+    assert [move.what for move in check(tmp_path)[0] if not move.run] == [MANIFEST]
+    assert ResultsFolder(tmp_path).manifest.files == whole.files
+
+    kept = publish(tmp_path, text="second", versions={"chemosense": "0.1.0"})
+    assert (kept.path / "balko-gdsc" / "predictions.csv").read_text() == "first"
+    assert json.loads((tmp_path / MANIFEST).read_text())["files"] == whole.files
+
+
+def test_a_manifest_of_another_format_is_left_alone(tmp_path):
+    (tmp_path / MANIFEST).write_text('{"format": 2}')
+    with pytest.raises(InputError, match="not a manifest that this version wrote"):
+        publish(tmp_path)
+    assert (tmp_path / MANIFEST).read_text() == '{"format": 2}'
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_check_names_a_deleted_file(tmp_path, name):
+    publish(tmp_path)
+    (tmp_path / (name := name.format("balko-gdsc"))).unlink()
+    assert ("balko-gdsc", name, "present", "missing") in check(tmp_path)[0]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:1000],
+        lambda text: "[]",
+        lambda text: "{}",
+        lambda text: text.replace('"cell_type"', '"kind"'),
+        lambda text: text.replace('"n_permutations":', '"shuffles":'),
+    ],
+)
+def test_a_damaged_notebook_is_named_by_check_and_by_the_report(tmp_path, damage):
+    publish(tmp_path)
+    file = tmp_path / "balko-gdsc.ipynb"
+    file.write_text(damage(file.read_text(encoding="utf-8")), encoding="utf-8")
+    assert check(tmp_path)[0] == [("balko-gdsc", "notebook", "complete", "missing or damaged")]
+    write_report(ResultsFolder(tmp_path))
+    assert "missing or damaged" in (tmp_path / "index.html").read_text(encoding="utf-8")
