@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from chemosense.studies.compare.inference import Average, mean_over_drugs
+from chemosense.studies.compare.inference import Average, means
 from chemosense.studies.compare.scoring import CHANCE, Score, held_out_classes, jackknife_excess, score
 
 
@@ -55,7 +55,7 @@ def test_held_out_lines_are_classed_by_the_training_thresholds():
 
 
 def width(drugs):
-    found = mean_over_drugs(drugs, np.eye(1))
+    found = means([drugs], np.eye(1))
     return (found.high - found.low).item()
 
 

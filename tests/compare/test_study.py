@@ -176,7 +176,7 @@ def test_gaps_two_classes_no_tissue_and_drugs_that_cannot_be_run(small, compared
     assert found["scores"]["high"].max() == 1
     assert found["summary"].query("metric == 'AUC' and method == 'ridge'")["score"].item() > 0.8
     assert "tissue" not in " ".join(finding(found)).lower()
-    with pytest.raises(InputError, match="rare has a response in 12 lines, and 20 are needed"):
+    with pytest.raises(InputError, match="rare: tested in 12 lines, where a regression needs 20"):
         prepare(panel, Parameters(drugs="rare"))
 
 

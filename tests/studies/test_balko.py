@@ -46,7 +46,7 @@ def test_the_frozen_signature_is_the_estimators_dlda():
     X = genes.loc[analysis.lines.index[task.rows]]
     for size, n in (("10", 10), ("all", None)):
         assert np.allclose(
-            analysis.our_predictor.margins[size], DiagonalLDA(n).fit(X, task.y).decision_function(genes)
+            analysis.ours.margins[size], DiagonalLDA(n).fit(X, task.y).decision_function(genes)
         )
     assert np.allclose(analysis.genes["t"], stats.ttest_ind(X[task.y == 1], X[task.y == 0]).statistic)
 
@@ -83,7 +83,7 @@ def test_another_drug_answers_no_claim():
 
 @pytest.mark.downloads(*LISTS, *ANNOTATIONS, "tcga_luad_mutations.rds", "battle_erlotinib.RData")
 def test_every_testable_claim_is_answered_by_its_section():
-    assert set(on_gdsc().published_predictor.trained_on) == {"NCI-H1650", "PC-14", "H3255", "A549"}
+    assert set(on_gdsc().published.trained_on) == {"NCI-H1650", "PC-14", "H3255", "A549"}
     assert_answers_its_claims(record(on_gdsc()))
     sections(on_gdsc())
 
@@ -140,7 +140,7 @@ def test_the_papers_design_gives_chip_out_as_a_leak_beside_line_out(tmp_path):
     assert (funnel.sam_cut, funnel.set_cut, analysis.genes["symbol"].is_unique) == (True, True, True)
     assert not any(set(task.line[train]) & set(task.line[test]) for train, test in task.splits)
 
-    schemes = analysis.scheme_scores.set_index("id")
+    schemes = analysis.fold_schemes.set_index("id")
     assert schemes["role"].tolist() == ["headline", "leak", "leak", "leak"]
     assert schemes.loc["chip_out", "value"] == 1
     assert schemes.loc["line_out", "value"] < 0.8

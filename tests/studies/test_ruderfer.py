@@ -117,8 +117,9 @@ def test_only_the_papers_strains_wait_for_the_whole_table(panel):
 @pytest.mark.parametrize(("drug", "kind"), [("Niguldipine 48 h 20 µM", "markers"), (FCCP, "transcripts")])
 def test_only_the_kind_with_the_cause_beats_chance(panel, drug, kind):
     analysis = screened(panel, drugs=drug, sizes=[1, 5], n_folds=3, n_permutations=19)
-    assert [name for (name, _), test in analysis.screen_tests.items() if test.p <= 0.05] == [kind]
-    assert ("as in the paper" in sections(analysis)["answer"].text) == (kind == "markers")
+    assert [name for name in analysis.kinds if analysis.screen_tests[name]["chance"].p <= 0.05] == [kind]
+    contests = sections(analysis)["what_holds_up"]["contests"].set_index(["features", "rival"])["outcome"]
+    assert (contests["markers", "transcripts alone"] == "beats") == (kind == "markers")
 
 
 def test_the_papers_arithmetic(ours):
@@ -225,7 +226,7 @@ def test_one_changed_prediction_stays_within_every_tolerance(screen, recorded, k
     right[k] = right[k] | protocol.along_the_path(screen.tasks[k], replace(held, path=path), kind)
     changed, moved = replace(screen), 0
     vars(changed).update(vars(screen), accuracies=replace(screen.accuracies, right=right))
-    for section in (claims.by_size, claims.hindsight, claims.linkage_and_accuracy, claims.head_to_head):
+    for section in (claims.by_size, claims.hindsight, claims.single_marker, claims.head_to_head):
         for after in section(changed):
             before = recorded.entries[after.id]
             ends = np.array([before.ours, before.low, before.high], dtype=float)

@@ -112,7 +112,8 @@ def test_the_screen_and_its_summing_up_follow_the_data():
     assert {way: test.p for way, test in real.screen_tests.items()} == {"chance": 0.05, "tissue": 0.05}
     assert real.screen_tests["chance"].null.mean() == pytest.approx(0.5, abs=0.015)
     assert empty.screen_tests["chance"].p > 0.05
-    assert text.answer(empty).text.count("not clearly") > text.answer(real).text.count("not clearly")
+    assert "It beats chance" in text.answer(real).text
+    assert "It does not clearly beat chance" in text.answer(empty).text
 
 
 def test_tissue_alone_earns_nothing_from_labels_that_mean_nothing():

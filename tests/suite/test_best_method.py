@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from chemosense.studies.compare.contestants import CONTENDERS
-from chemosense.studies.compare.inference import Average, each_drug, overlap
+from chemosense.studies.compare.inference import Average, means, overlap
 from chemosense.studies.compare.scoring import SPEARMAN, held_out_classes, score
 from chemosense.suite.compare import best_methods
 
@@ -31,7 +31,7 @@ def marked(noises, rng, n=100):
     )
     # Nothing is trained here, so the allowance for shared training sets would only make the test easy.
     bare = [Average(drug.value, drug.influence / overlap(5) ** 0.5, drug.freedom) for drug in drugs]
-    return best_methods(scores, tests.join(each_drug(bare, WEIGHTS)))
+    return best_methods(scores, tests.join(means([[drug] for drug in bare], WEIGHTS)))
 
 
 def test_a_real_lead_is_found_and_a_tie_is_seldom_called_one():

@@ -1,6 +1,6 @@
 """The numbers that every study pins, and the ledger that collects a study's numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from inspect import isfunction
 from math import isnan
@@ -25,7 +25,9 @@ def open_ledger(a: BaseAnalysis, claims: ModuleType) -> Ledger:
 
     Every paper pins the checks of this module too, unless it has a function of the same name.
     """
-    checks = {f.__name__: f for f in (account, shuffles, baselines, readings, stability)}
+    checks: dict[str, Callable] = {f.__name__: f for f in (account, shuffles, stability)}
+    checks["baselines"] = lambda a: compared("baselines", a.baselines)
+    checks["readings"] = lambda a: compared("readings", a.readings)
     own = {name: f for name, f in vars(claims).items() if isfunction(f) and f.__module__ == claims.__name__}
     public = {name: f for name, f in own.items() if name[0] != "_"}
     sections = {"answer": answer} if a.is_own else checks | public
@@ -46,16 +48,6 @@ def other_readings(a: BaseAnalysis, facet: str) -> tuple[Estimate, ...]:
     return tuple(Estimate(*row) for row in rows[["value", "low", "high"]].to_numpy().tolist())
 
 
-def baselines(a: BaseAnalysis) -> Iterator[Result]:
-    """The headline beside simpler predictors and leaks."""
-    return compared("baselines", a.baselines)
-
-
-def readings(a: BaseAnalysis) -> Iterator[Result]:
-    """The headline under each reading."""
-    return compared("readings", a.readings)
-
-
 def account(a: BaseAnalysis, panel: Panel | None = None) -> list[Result]:
     """The size of the data."""
     samples, responses = (panel or a.data).response.shape
@@ -70,10 +62,11 @@ def shuffles(a: BaseAnalysis) -> Iterator[Result]:
             yield Result(plain_id("shuffles", name, task.drug, "null"), chance_level(test.null))
 
 
-def stability(a: BaseAnalysis, tolerance: float = 1e-6) -> list[Result]:
+def stability(a: BaseAnalysis) -> list[Result]:
     """How many features are ever and steadily chosen, and how many samples are always missed."""
     share, wrong = a.selection_frequency["share"], a.assessment.sample_errors["always_wrong"]
     counts = {"ever_chosen": len(share), "steadily_chosen": sum(share >= STEADY), "always_wrong": sum(wrong)}
+    tolerance = 1 if a.protocol.iterative else 1e-6
     return [Result(f"stability.{name}", n, tolerance=tolerance) for name, n in counts.items()]
 
 

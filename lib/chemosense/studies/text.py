@@ -22,15 +22,15 @@ from chemosense.evaluation.nulls import chance_level
 from chemosense.sections import Section, Skipped, say, section
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.claims import STEADY
-from chemosense.wording import by_reason, count, listed, permutation_p, points, two
+from chemosense.wording import by_reason, count, listed, permutation_p, points, span, two
 
 Words = Callable[[Any], Section | Skipped]
 """From a paper's analysis, a section."""
-Contest = tuple[str, str, Test | Estimate | None]
-"""Who is compared with what, and the test or the difference, if there is one."""
+Rivals = Mapping[str, Test | Estimate | None]
+"""By what something is held against, in words: the test or the difference, if there is one."""
 
-NO_PERMUTATIONS = Skipped("n_permutations is 0, so nothing is shuffled.")
 _ANSWERS = {"beats": "yes", "does not clearly beat": "not clearly", "loses to": "no"}
+_ROLES = {"reading": "It is", "leak": "A leak would have claimed"}
 _BESIDE = ("claim", "published", "ours", "95% interval")
 _NOT_YOURS = Skipped("this concerns the paper's own study, and not your data.")
 
@@ -66,9 +66,24 @@ def beats(found: Test | Estimate) -> str:
     return found.by_side("beats", "loses to", "does not clearly beat")
 
 
-def in_sum(contests: Iterable[Contest], *notes: str, of: str = "drug", gain: Callable = points) -> Section:
+def against(rival: str, found: Test | Estimate, tries: str = "shuffle") -> str:
+    """The end of a sentence: that outcome, and the evidence for it."""
+    why = permutation_p(found.p, len(found.null), tries) if isinstance(found, Test) else points(found)
+    return f"{beats(found)} {rival}: {why}."
+
+
+def outcomes(rivals: Rivals) -> str:
+    """What something beats and what it does not, in a sentence each."""
+    said: dict[str, list[str]] = {}
+    for rival, x in rivals.items():
+        if x is not None:
+            said.setdefault(beats(x), []).append(f"{rival} (p = {x.p:.2g})" if isinstance(x, Test) else rival)
+    return " ".join(f"It {k} {listed(x, len(x), 'or' if 'not' in k else 'and')}." for k, x in said.items())
+
+
+def in_sum(contests: Mapping[str, Rivals], *notes: str, of: str = "drug", gain: Callable = points) -> Section:
     """What survives, as one table: a column for each contestant, and a row for each rival."""
-    held = ((who, rival, x) for who, rival, x in contests if x is not None)
+    held = ((who, rival, x) for who, rivals in contests.items() for rival, x in rivals.items() if x)
     rows = [(*row, beats(x), f"p = {x.p:.2g}" if isinstance(x, Test) else gain(x)) for *row, x in held]
     table = pd.DataFrame(rows, columns=[of, "rival", "outcome", "evidence"])
     cells = table.assign(cell=[f"{_ANSWERS[outcome]}: {why}" for *_, outcome, why in rows])
@@ -76,11 +91,6 @@ def in_sum(contests: Iterable[Contest], *notes: str, of: str = "drug", gain: Cal
     shown = shown[table[of].unique()[:MOST_FEATURED]].rename_axis("Does it beat…").reset_index()
     text = "“Not clearly” means that these data cannot tell. No row allows for the number of tests."
     return say(text, *notes, shown=shown, contests=table)
-
-
-def evidence_of(test: Test, tries: str = "shuffle") -> str:
-    """A test's p-value, marked if it is at its floor."""
-    return permutation_p(test.p, len(test.null), tries)
 
 
 def described(panel: Panel, opening: str = "") -> Section:
@@ -122,69 +132,74 @@ def classes(a: BaseAnalysis, rule: str = "", note: str = "", drugs: Iterable[str
     return say(text, note, *(who_is_who(a, drug) for drug in named))
 
 
-def null_table(tests: Mapping[str, Test], measure: str) -> pd.DataFrame:
-    """A row for each shuffle of each test."""
-    return pd.concat(
-        pd.DataFrame({"test": name, "measure": measure, "shuffled": t.null, "observed": t.observed, "p": t.p})
-        for name, t in tests.items()
-    )
-
-
-def rivals_in_words(a: BaseAnalysis) -> dict[str, str]:
-    """What each of the assessment's tests, by id, holds the score against."""
+def shuffled(a: BaseAnalysis, tests: Mapping[str, Test]) -> dict[str, Test]:
+    """Permutation tests, by what they hold the score against in place of their ids."""
     ways = {"chance": "chance"}
     if "tissue" in a.labels:
         ways["tissue"] = f"shuffles within {a.labels['tissue'].name}"
-    return ways | {f"best_size_{id}": f"{words} at the best N" for id, words in ways.items()}
+    ways |= {f"best_size_{id}": f"{words} at the best N" for id, words in ways.items()}
+    return {ways[id]: test for id, test in tests.items()}
+
+
+def beside_shuffles(a: BaseAnalysis, found: Mapping, measure: str, note: str = "") -> Section | Skipped:
+    """The permutation tests of each drug or screen, which are `found` by its name and then by their ids."""
+    every, parts = {f"{k} against {way}": x for k in found for way, x in shuffled(a, found[k]).items()}, []
+    if not every:
+        return Skipped("batch leaves nothing to shuffle." if a.p.n_permutations else "n_permutations is 0.")
+    for name, tests in [(name, tests) for name, tests in found.items() if tests][:MOST_FEATURED]:
+        level, plain = chance_level(tests["chance"].null), {k: x for k, x in tests.items() if "best" not in k}
+        text = f"""{name}: the {measure} is {two(tests["chance"].observed)}, where 95% of shuffles give
+            {two(level.low)} to {two(level.high)}."""
+        text += "".join(f" It {against(*each)}" for each in shuffled(a, plain).items())
+        if best := tests.get("best_size_chance"):
+            text += f""" Picking the best of {len(a.protocol.sizes)} values of N afterwards adds
+                {two(best.null.mean() - level.value)} to an average shuffle. Held to that standard, the best
+                observed score, {two(best.observed)}, {against("chance", best)}"""
+        parts.append(text)
+    table = pd.concat(
+        pd.DataFrame({"test": name, "measure": measure, "shuffled": x.null, "observed": x.observed, "p": x.p})
+        for name, x in every.items()
+    )
+    return say(*parts, note, shuffles=table)
 
 
 def shuffles(a: BaseAnalysis) -> Section | Skipped:
     """Each drug against the whole procedure on shuffled profiles, freely and within tissue."""
-    found, words, parts = a.checked, rivals_in_words(a), []
-    by_drug = {task.drug: tests for task, tests in zip(found.tasks, found.shuffles, strict=True) if tests}
-    if not by_drug:
-        return Skipped("batch leaves nothing to shuffle.") if a.p.n_permutations else NO_PERMUTATIONS
-    for drug, tests in list(by_drug.items())[: len(found.featured)]:
-        free, level = tests["chance"], chance_level(tests["chance"].null)
-        text = f"""{drug}: 95% of shuffles give {found.measure.name} between {two(level.low)} and
-            {two(level.high)}, and the observed {two(free.observed)} {beats(free)} chance
-            ({evidence_of(free)})."""
-        if within := tests.get("tissue"):
-            text += f" It {beats(within)} {words['tissue']} (p = {within.p:.2g})."
-        if best := tests.get("best_size_chance"):
-            text += f""" Picking the best of {len(found.protocol.sizes)} values of N afterwards adds
-                {two(best.null.mean() - level.value)} to an average shuffle. Held to that standard, the best
-                observed score, {two(best.observed)}, {beats(best)} chance (p = {best.p:.2g})."""
+    by_drug = {task.drug: tests for task, tests in zip(a.tasks, a.checked.shuffles, strict=True)}
+    return beside_shuffles(a, by_drug, f"held-out {a.checked.measure.name}")
+
+
+def beside_baselines(table: pd.DataFrame, rivals: Iterable[Rivals], *notes: str) -> Section:
+    """For each facet of a labelled `comparison`: whether it beats its rivals, and what leaks would claim."""
+    parts = []
+    for (facet, rows), each in zip(table.groupby("facet", sort=False), rivals, strict=False):
+        ours, *others = rows.itertuples()
+        text = f"{f'{facet}: the' if facet else 'The'} {ours.measure} is {two(ours.value)}."
+        text += "".join(f" It {against(rival, x, 'draw')}" for rival, x in each.items() if x)
+        for role, opening in _ROLES.items():
+            if scores := listed(f"{two(x.value)} with {x.label}" for x in others if x.role == role):
+                text += f" {opening} {scores}."
         parts.append(text)
-    every = {f"{drug} against {words[id]}": t for drug, tests in by_drug.items() for id, t in tests.items()}
-    return say(*parts, shuffles=null_table(every, f"held-out {found.measure.name}"))
+    return say(*parts, *notes, baselines=table)
 
 
 def baselines(a: BaseAnalysis) -> Section:
-    """What simpler predictors score, and what leaks would have claimed."""
-    found, table, parts = a.checked, labelled(a.baselines, a.checked), []
-    for k, (drug, rows) in enumerate(table.groupby("facet", sort=False)):
-        value = rows.set_index("id")["value"].map(two)
-        text = f"{drug}: the held-out {found.measure.name} is {value['as_run']}"
-        text += f", and {value['nested']} when each fold chooses N for itself." if "nested" in value else "."
-        if random := found.against_random[k]:
-            text += f""" It {beats(random)} random genes, which average {value["random_genes"]}
-                ({evidence_of(random, "draw")})."""
-        labels = listed(f"{known.name} gives {value[name]}" for name, known in found.labels.items())
-        leaks = listed(f"{two(x.value)} with {x.label}" for x in rows.itertuples() if x.role == "leak")
-        text += f" Knowing only a sample's {labels}." if labels else ""
-        parts.append(f"{text} A leak would have claimed {leaks}." if leaks else text)
-    return say(*parts, baselines=table)
+    """Each featured drug beside simpler predictors and leaks."""
+    rivals = ({"random genes": test} for test in a.checked.against_random)
+    return beside_baselines(labelled(a.baselines, a.checked), rivals)
 
 
-def sensitivity_analysis(a: BaseAnalysis, labels: Mapping, measure: str = "", note: str = "") -> Section:
-    """The headline under the other choices that the paper, or its substitute, leaves open."""
-    table, parts = labelled(a.readings, a.assessment, measure, **labels), []
-    for facet, rows in table.round(9).groupby("facet", sort=False):
-        ours, low, high = rows.iloc[0], rows.loc[rows["value"].idxmin()], rows.loc[rows["value"].idxmax()]
-        parts.append(f"""{f"{facet}: the" if facet else "The"} {ours.measure} is {two(ours.value)} as run.
-            Over {len(rows)} ways to run it, it goes from {two(low.value)} ({low.label}) to {two(high.value)}
-            ({high.label}).""")
+def sensitivity_analysis(a: BaseAnalysis, measure: str = "", note: str = "", **remarks: str) -> Section:
+    """The headline under the other choices that are left open, each named by the parameters that make it."""
+    labels, parts = {}, []
+    for id in a.others:
+        changed = {name: x for name, x in a.alternatives[id].items() if x != getattr(a.p, name)}
+        labels[id] = listed(f"{name} = {str(x).strip('(,)')}" for name, x in changed.items())
+        labels[id] += remarks.get(id, "")
+    table = labelled(a.readings, a.assessment, measure, **labels)
+    for facet, rows in table.groupby("facet", sort=False):
+        parts.append(f"""{f"{facet}: over" if facet else "Over"} {len(rows)} ways to run it, the
+            {rows["measure"].iloc[0]} goes from {span(rows["value"], "z.2f")}.""")
     return say(*parts, note, readings=table)
 
 

@@ -1,8 +1,7 @@
 """A signature for each drug, cross-validated by line; and for erlotinib, carried to new lines and tumours."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +12,6 @@ from chemosense.assessment import Assessment, HeldOut, Row, Task, comparison
 from chemosense.data import drugs, gdsc, lung, ontology
 from chemosense.data.panel import Panel
 from chemosense.data.tables import gene_sets
-from chemosense.errors import MissingDownload
 from chemosense.estimate import Estimate
 from chemosense.evaluation import classes, folds, intervals, nulls
 from chemosense.evaluation.association import rank_correlation, roc_area
@@ -42,6 +40,59 @@ LOW_SHARE = 0.25
 """The protein array has no cut for staining, so we call low about as many as the paper's cohorts had."""
 SAM_TERMS = {"signalling": ontology.SIGNAL_TRANSDUCTION, "gpcr": "GO:0007186", "receptor": "GO:0007166"}
 SIMULATED_ROUNDS, RANDOM_LISTS = 20, 200
+
+
+def _enrichments(tests: Mapping[tuple[str, str], Enrichment]) -> pd.DataFrame:
+    """A `comparison` of folds, by background and gene set, with the counts behind each and its p."""
+    table = comparison((*key, "headline", x.fold) for key, x in tests.items())
+    counts = [(x.hits, x.expected, x.p) for x in tests.values()]
+    return table.join(pd.DataFrame(counts, columns=["genes", "expected", "p"]))
+
+
+@dataclass(frozen=True, eq=False)
+class Validated(Predictor):
+    """A signature, `OURS` or `PUBLISHED`, on lines and tumours that it never saw."""
+
+    name: str
+
+    @cached_property
+    def reserved_lines(self) -> pd.DataFrame:
+        """The paper's test lines as it classed them, and Girard's by GDSC2's IC50; with the calls on them."""
+        lines = lung.paper_lines().query("role != 'training'").dropna()
+        lines = lines.assign(ic50=np.exp(-lines["line"].map(gdsc.gdsc_response()[ERLOTINIB]))).dropna()
+        reported = lung.table3()["sensitive"].reindex(lines.index)
+        sensitive = reported.where(reported.notna(), lines["ic50"] < IC50_CUTS[0]).astype(bool)
+        calls = self.margins.loc[lines["line"]].set_axis(lines.index) > 0
+        calls["mutation"] = (lines["line"].map(gdsc.gdsc_lines()["EGFR"]) == 1) & (lines.index != WITH_T790M)
+        right = {"right": calls["all"] == sensitive, "mutation_right": calls["mutation"] == sensitive}
+        return lines.join(calls).assign(sensitive=sensitive, **right)
+
+    @property
+    def gain_over_mutation(self) -> Estimate:
+        """The share of those lines that it calls rightly, less that of the mutation rule."""
+        return intervals.paired_gain(self.reserved_lines["right"], self.reserved_lines["mutation_right"])
+
+    @cached_property
+    def other_screens(self) -> pd.DataFrame:
+        """A `comparison` of the score with measured response."""
+        score = self.margins["all"].drop(self.trained_on)
+        lungs = score[score.index.isin(lung.nsclc_lines())]
+        ccle = gdsc.gdsc_response("CCLE")[ERLOTINIB].dropna()
+        cohorts = {"gdsc2_lung": (lungs, gdsc.gdsc_response("GDSC2", "AUC")[ERLOTINIB].dropna())}
+        cohorts |= {"ccle_lung": (lungs, ccle), "ccle_other": (score.drop(lungs.index), ccle)}
+        table = comparison((self.name, id, "headline", rank_correlation(*xy)) for id, xy in cohorts.items())
+        return table.assign(lines=[x.index.isin(y.index).sum() for x, y in cohorts.values()])
+
+    @cached_property
+    def tumours(self) -> pd.DataFrame:
+        """TCGA's tumours, with their score at each size and, where known, whether phospho-EGFR is high."""
+        tumours = lung.tcga_tumours().join(self.scores(lung.tcga_expression()))
+        phospho = tumours["phospho_egfr"].dropna()
+        return tumours.assign(high=phospho > phospho.quantile(LOW_SHARE))
+
+    @property
+    def phospho_rho(self) -> Estimate:
+        return rank_correlation(self.tumours["all"], self.tumours["phospho_egfr"])
 
 
 class Analysis(BaseAnalysis[Parameters, Task]):
@@ -173,23 +224,21 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         return 0 if self.p.fdr is None and self.p.delta is None else sum(~held.by_fold["sam_cut"])
 
     @cached_property
-    def fold_schemes(self) -> dict[str, HeldOut]:
+    def fold_schemes(self) -> pd.DataFrame:
         """A line left out, beside the paper's habits: one delta for every fold, and leaving out a chip."""
         task, held, chains = self.tasks[0], self.assessment.held_out[0], {"": self.protocol}
         if self.p.delta is None and self.funnel.sam is not None:
             chain = replace(self.protocol.chain, delta=self.funnel.delta)
             chains["_one_delta"] = replace(self.protocol, chain=chain)
         known = {"line_out": held} if held.times_tested.max() == 1 else {}
-        return {
+        fits = {
             (id := f"{unit}_out{name}"): known.get(id) or each.fit(self.left_out_singly(task, f"{unit}s"))
             for unit in (["line"] if task.groups is None else ["line", "chip"])
             for name, each in chains.items()
         }
-
-    @property
-    def scheme_scores(self) -> pd.DataFrame:
-        scores = {id: self.checked.interval(self.tasks[0], held) for id, held in self.fold_schemes.items()}
-        return comparison(("", id, "headline" if id == "line_out" else "leak", x) for id, x in scores.items())
+        table = comparison(("", id, "leak", self.checked.interval(task, x)) for id, x in fits.items())
+        table.loc[0, "role"], right = "headline", [sum((x.scores > 0) == x.observed) for x in fits.values()]
+        return table.assign(samples_right=right, samples=len(task.y))
 
     @property
     def reread(self) -> Sequence[Task]:
@@ -219,31 +268,28 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         """Whether the first drug is the paper's, on GDSC, and has a signature."""
         return self.panel.name == "gdsc" and self.tasks[0].drug == ERLOTINIB and len(self.funnel.kept) > 0
 
-    def predictor(self, name: str) -> Predictor:
-        return self.our_predictor if name == OURS else self.published_predictor
-
     @cached_property
-    def our_predictor(self) -> Predictor:
+    def ours(self) -> Validated:
         """The DLDA of the complete training set."""
         genes, values = self.genes, self.data.blocks["transcripts"].values
         weights = {str(n): genes["weight"].head(n) for n in self.p.sizes} | {"all": genes["weight"]}
         margins = {size: (values[w.index] - genes["midpoint"][w.index]) @ w for size, w in weights.items()}
-        return Predictor(weights, pd.DataFrame(margins), self.lines.index[self.tasks[0].rows])
+        return Validated(weights, pd.DataFrame(margins), self.lines.index[self.tasks[0].rows], OURS)
 
     @cached_property
-    def published_predictor(self) -> Predictor:
+    def published(self) -> Validated:
         """The paper's own genes, weighted by their fold changes on its training lines."""
         listed, changes = lung.published_signature(), lung.fold_changes()
         values = self.data.blocks["transcripts"].values
         weight = ontology.match_genes(listed.index, changes.index).map(changes).dropna()
         weights = {"50": weight[listed["best_50"][weight.index]], "all": weight}
         margins = {n: protocol.centred_score(w, values, lung.nsclc_lines()) for n, w in weights.items()}
-        return Predictor(weights, pd.DataFrame(margins), pd.Index(lung.training_lines()["line"]))
+        return Validated(weights, pd.DataFrame(margins), pd.Index(lung.training_lines()["line"]), PUBLISHED)
 
     @cached_property
     def published_genes(self) -> dict[str, float]:
         """How many have weights, are on GDSC, keep their sign in its profiles, and are in our signature."""
-        weight, listed = self.published_predictor.weights["all"], lung.published_signature().index
+        weight, listed = self.published.weights["all"], lung.published_signature().index
         values, trained = self.data.blocks["transcripts"].values, lung.training_lines().set_index("line")
         on_panel = ontology.match_genes(weight.index, values.columns).dropna()
         means = values.loc[trained.index, on_panel].groupby(trained["sensitive"]).mean()
@@ -258,54 +304,19 @@ class Analysis(BaseAnalysis[Parameters, Task]):
             "shared_by_chance": ontology.match_genes(listed, pool).count() * share_chosen,
         }
 
-    def reserved_lines(self, name: str) -> pd.DataFrame:
-        """The paper's test lines as it classed them, and Girard's by GDSC2's IC50; with the calls on them."""
-        lines = lung.paper_lines().query("role != 'training'").dropna()
-        lines = lines.assign(ic50=np.exp(-lines["line"].map(gdsc.gdsc_response()[ERLOTINIB]))).dropna()
-        reported = lung.table3()["sensitive"].reindex(lines.index)
-        sensitive = reported.where(reported.notna(), lines["ic50"] < IC50_CUTS[0]).astype(bool)
-        calls = self.predictor(name).margins.loc[lines["line"]].set_axis(lines.index) > 0
-        calls["mutation"] = (lines["line"].map(gdsc.gdsc_lines()["EGFR"]) == 1) & (lines.index != WITH_T790M)
-        right = {"right": calls["all"] == sensitive, "mutation_right": calls["mutation"] == sensitive}
-        return lines.join(calls).assign(sensitive=sensitive, **right)
-
-    def gain_over_mutation(self, name: str) -> Estimate:
-        """The share of those lines that a signature calls rightly, less that of the mutation rule."""
-        lines = self.reserved_lines(name)
-        return intervals.paired_gain(lines["right"], lines["mutation_right"])
-
-    def other_screens(self, name: str) -> pd.DataFrame:
-        """A `comparison` of the score with measured response, in lines that the signature never saw."""
-        score = self.predictor(name).margins["all"].drop(self.predictor(name).trained_on)
-        lungs = score[score.index.isin(lung.nsclc_lines())]
-        ccle = gdsc.gdsc_response("CCLE")[ERLOTINIB].dropna()
-        cohorts = {"gdsc2_lung": (lungs, gdsc.gdsc_response("GDSC2", "AUC")[ERLOTINIB].dropna())}
-        cohorts |= {"ccle_lung": (lungs, ccle), "ccle_other": (score.drop(lungs.index), ccle)}
-        table = comparison((name, id, "headline", rank_correlation(*pair)) for id, pair in cohorts.items())
-        return table.assign(lines=[x.index.isin(y.index).sum() for x, y in cohorts.values()])
-
-    def tumours(self, name: str) -> pd.DataFrame:
-        """TCGA's tumours, with their score at each size and, where known, whether phospho-EGFR is high."""
-        tumours = lung.tcga_tumours().join(self.predictor(name).scores(lung.tcga_expression()))
-        phospho = tumours["phospho_egfr"].dropna()
-        return tumours.assign(high=phospho > phospho.quantile(LOW_SHARE))
-
-    def phospho_rho(self, name: str) -> Estimate:
-        return rank_correlation(self.tumours(name)["all"], lung.tcga_tumours()["phospho_egfr"])
-
     def area(self, status: pd.Series, *scores: pd.Series) -> Estimate:
         return roc_area(status, *scores, rng=stream(self.p.seed, "tumours"))
 
     @cached_property
     def mutation_area(self) -> Estimate:
         """Our signature's ROC area for any EGFR mutation."""
-        known = self.tumours(OURS).dropna(subset="egfr_mutated")
+        known = self.ours.tumours.dropna(subset="egfr_mutated")
         return self.area(known["egfr_mutated"], known["all"])
 
     @cached_property
     def mutants(self) -> pd.DataFrame:
         """The tumours that were sequenced: their kind of mutation, and their scores and EGFR mRNA."""
-        scores = {name: self.tumours(name)["all"] for name in (OURS, PUBLISHED)}
+        scores = {each.name: each.tumours["all"] for each in (self.ours, self.published)}
         return lung.tcga_egfr_mutations().assign(**scores, egfr=lung.tcga_expression()["EGFR"])
 
     @cached_property
@@ -315,7 +326,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         expression, changes = lung.tcga_expression().loc[mutants.index], lung.differential_genes()
         names = ontology.match_genes(changes.index, expression.columns).dropna()
         votes = expression[names.to_numpy()].to_numpy() * changes[names.index].to_numpy()
-        size = ontology.match_genes(self.published_predictor.weights["all"].index, expression.columns).count()
+        size = ontology.match_genes(self.published.weights["all"].index, expression.columns).count()
         drawn = np.tile(np.arange(len(names)) < size, (RANDOM_LISTS, 1))
         random = votes @ stream(self.p.seed, "differential genes").permuted(drawn, axis=1).T
         for kind, status in mutants[["activating", "mutated"]].items():
@@ -332,27 +343,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def patients(self) -> dict[str, Estimate]:
         """Each signature against the one real outcome: time to progression on erlotinib in BATTLE."""
-        profiles, months = lung.battle_expression(), lung.battle_patients()["months"]
-        scores = {name: self.predictor(name).scores(profiles)["all"] for name in (OURS, PUBLISHED)}
-        return {name: rank_correlation(score, months) for name, score in scores.items()}
-
-    @cached_property
-    def validations(self) -> dict[tuple[str, str], Estimate]:
-        """By signature, the chief of these tests that the downloads allow. Zero means no gain."""
-        tests: dict[tuple[str, str], Callable[[], Any]] = {
-            (PUBLISHED, "new_lines"): lambda: self.other_screens(PUBLISHED).loc[0, "value":"high"],
-            (PUBLISHED, "mutation_rule"): lambda: self.gain_over_mutation(PUBLISHED),
-            (OURS, "phospho"): lambda: self.phospho_rho(OURS),
-            (PUBLISHED, "phospho"): lambda: self.phospho_rho(PUBLISHED),
-            (PUBLISHED, "mutants"): lambda: self.mutant_areas.loc[1, "value":"high"] - 0.5,
-            (PUBLISHED, "egfr"): lambda: self.gain_over_egfr,
-            (PUBLISHED, "patients"): lambda: self.patients[PUBLISHED],
-        }
-        found = {}
-        for key, test in tests.items():
-            with suppress(MissingDownload):
-                found[key] = Estimate(*test())
-        return found
+        X, months = lung.battle_expression(), lung.battle_patients()["months"]
+        return {x.name: rank_correlation(x.scores(X)["all"], months) for x in (self.ours, self.published)}
 
     @cached_property
     def scalings(self) -> pd.DataFrame:
@@ -372,29 +364,18 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         return pd.DataFrame({"called": (table > 0).mean(), "auc": areas})
 
     @cached_property
-    def sam_terms(self) -> dict[str, Enrichment]:
+    def sam_terms(self) -> pd.DataFrame:
         """Our SAM list in the three GO terms that led the paper to its filter."""
         symbols = self.assessment.genes.to_numpy()
         called, tested = symbols[self.funnel.called], symbols[self.funnel.tested]
-        members = {key: ontology.genes_under(term, among=tested) for key, term in SAM_TERMS.items()}
-        return {key: enrichment(called, genes, tested) for key, genes in members.items() if len(called)}
-
-    @property
-    def term_table(self) -> pd.DataFrame:
-        names = ontology.term_names()
-        rows = [(names[SAM_TERMS[id]], x.hits, x.expected, x.p) for id, x in self.sam_terms.items()]
-        return pd.DataFrame(rows, columns=["term", "genes", "expected", "p"])
+        sets = {id: ontology.genes_under(term, among=tested) for id, term in SAM_TERMS.items() if len(called)}
+        table = _enrichments({("", id): enrichment(called, genes, tested) for id, genes in sets.items()})
+        return table.assign(term=table["id"].map(SAM_TERMS).map(ontology.term_names()))
 
     @cached_property
-    def pathways(self) -> dict[tuple[str, str], Enrichment]:
+    def pathways(self) -> pd.DataFrame:
         """The published genes in six gene sets, against the chip and against what passes the filter."""
         genes, chip = ontology.current_symbols(lung.published_signature().index).dropna(), lung.u133a_genes()
         pools = {"chip": chip, "filter": ontology.genes_under(ontology.SIGNAL_TRANSDUCTION, among=chip)}
         sets = lung.pathway_sets().items()
-        return {(name, id): enrichment(genes, x, pool) for name, pool in pools.items() for id, x in sets}
-
-    @property
-    def pathway_table(self) -> pd.DataFrame:
-        table = comparison((name, id, "headline", e.fold) for (name, id), e in self.pathways.items())
-        tests = self.pathways.values()
-        return table.assign(genes=[test.hits for test in tests], p=[test.p for test in tests])
+        return _enrichments({(k, id): enrichment(genes, x, pools[k]) for k in pools for id, x in sets})

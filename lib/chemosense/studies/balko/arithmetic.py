@@ -28,11 +28,6 @@ class Calls(NamedTuple):
         """The tumours called sensitive."""
         return self.called_high + self.called_low
 
-    @property
-    def p(self) -> float:
-        """Fisher's exact test, one-sided in the paper's favour."""
-        return float(stats.fisher_exact([self[:2], self[2:]], alternative="greater").pvalue)
-
 
 def _fitting(cohort: str, model: int, n_low: int) -> list[Calls]:
     """Every table with this many low tumours that gives the two printed percentages."""
@@ -69,11 +64,12 @@ def implied_tables() -> dict[tuple[str, int], Calls]:
 
 
 def implied_table() -> pd.DataFrame:
-    """Those counts as shares, with their test."""
+    """Those counts as shares, with Fisher's exact test, one-sided in the paper's favour."""
     rows = []
     for key, c in implied_tables().items():
         high = c.called_high / c.called, (c.called_high + c.others_high) / sum(c)
-        rows.append((*key, f"{c.called} of {sum(c)}", *high, c.p))
+        test = stats.fisher_exact([c[:2], c[2:]], alternative="greater")
+        rows.append((*key, f"{c.called} of {sum(c)}", *high, test.pvalue))
     shares = ["high phospho-EGFR among those", "high among all"]
     return pd.DataFrame(rows, columns=["cohort", "genes", "called sensitive", *shares, "p"])
 

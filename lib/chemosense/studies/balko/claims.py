@@ -12,10 +12,10 @@ from chemosense.estimate import Estimate
 from chemosense.evaluation.intervals import proportion
 from chemosense.studies import claims as shared
 from chemosense.studies.balko import arithmetic as sums
-from chemosense.studies.balko.analysis import ERLOTINIB, IC50_CUTS, OURS, PUBLISHED, WITH_T790M, Analysis
+from chemosense.studies.balko.analysis import ERLOTINIB, IC50_CUTS, WITH_T790M, Analysis, Validated
 from chemosense.studies.claims import compared
 
-_MODELS = {(OURS, "10"): 10, (PUBLISHED, "50"): 50, (PUBLISHED, "all"): 180}
+_MODELS = {("ours", "10"): 10, ("published", "50"): 50, ("published", "all"): 180}
 """The sizes that stand for the paper's models. Our copy of its list has no ranks, so ours is the best ten."""
 
 
@@ -23,10 +23,10 @@ def _for_erlotinib(results: Callable[[Analysis], Iterable[Result]]) -> Callable[
     return wraps(results)(lambda a: results(a) if a.of_the_paper else ())
 
 
-def _of_model(signature: str, size: str, name: str, ours: Any, chance: Estimate | None = None) -> Result:
-    if model := _MODELS.get((signature, size)):
+def _of_model(of: Validated, size: str, name: str, ours: Any, chance: Estimate | None = None) -> Result:
+    if model := _MODELS.get((of.name, size)):
         return Result(f"balko.{name}_{model}", ours, "substitute", chance)
-    return Result(f"{signature}.{name}_{size}", ours)
+    return Result(f"{of.name}.{name}_{size}", ours)
 
 
 def account(a: Analysis) -> list[Result]:
@@ -51,14 +51,15 @@ def cross_validation(a: Analysis) -> Iterator[Result]:
     held = a.assessment.held_out[0]
     evidence, others = a.evidence if a.of_the_paper else None, shared.other_readings(a, a.tasks[0].drug)
     yield Result("balko.line_out_accuracy", a.estimates[0], evidence, readings=others)
-    yield from results(
-        "balko", evidence, fold_genes_fewest=held.n_genes.min(), fold_genes_most=held.n_genes.max()
-    )
+    yield Result("balko.fold_genes_fewest", held.n_genes.min(), evidence)
+    yield Result("balko.fold_genes_most", held.n_genes.max(), evidence)
     uncut, empty = a.folds_without_sam(held), sum(held.n_genes == 0)
     yield from results("line_out", folds_without_sam=uncut, empty_folds=empty)
     for row in a.score_by_genes[: len(held.sizes)].itertuples():
         yield Result(f"line_out.accuracy_{row.genes}", Estimate(row.score, row.low, row.high))
-    yield from compared("folds", a.scheme_scores)
+    yield from compared("folds", a.fold_schemes)
+    if test := a.checked.against_random[0]:
+        yield Result("baselines.p_random", test.p)
     yield from results("simulation", **a.simulation.mean())
 
 
@@ -69,19 +70,17 @@ def published_predictor(a: Analysis) -> Iterator[Result]:
     subunits = [listed[listed.str.match(pattern)] for pattern in ("PIK3C", "PIK3R")]
     oncogenes = listed.isin(["EGFR", "SRC", "BRAF"]).sum() + any(map(len, subunits))
     yield from results("balko", "original", published_genes=len(listed), oncogenes_listed=oncogenes)
-    yield from results("balko", "original", emt_listed=sum(listed.isin(markers)))
+    yield Result("balko.emt_listed", sum(listed.isin(markers)), "original")
+    yield Result("balko.emt_differential", lung.differential_genes().index.isin(markers).sum(), "substitute")
     raised = sum((lung.fold_changes().reindex(kind) > 0).any() for kind in subunits)
-    yield from results("balko", "partial", pi3k_raised=raised)
-    yield from results(
-        "balko", "substitute", emt_differential=lung.differential_genes().index.isin(markers).sum()
-    )
+    yield Result("balko.pi3k_raised", raised, "partial")
 
 
 @_for_erlotinib
 def our_lines(a: Analysis) -> Iterator[Result]:
-    lines = a.reserved_lines(OURS)[["right", "mutation_right"]]
-    yield from results("our_lines", **lines.sum(), gain=a.gain_over_mutation(OURS))
-    yield from compared("screens", a.other_screens(OURS))
+    lines = a.ours.reserved_lines[["right", "mutation_right"]]
+    yield from results("our_lines", **lines.sum(), gain=a.ours.gain_over_mutation)
+    yield from compared("screens", a.ours.other_screens)
     # Whether GDSC agrees with what the paper's Table 1 says of its lines.
     named = lung.table3().dropna()
     response = named["line"].map(gdsc_response("GDSC2", "AUC")[ERLOTINIB])
@@ -94,11 +93,11 @@ def our_lines(a: Analysis) -> Iterator[Result]:
 
 @_for_erlotinib
 def published_lines(a: Analysis) -> Iterator[Result]:
-    lines = a.reserved_lines(PUBLISHED)
+    lines = a.published.reserved_lines
     yield Result("balko.h1975_called", float(lines.loc[WITH_T790M, "all"]), a.evidence)
     controls = lines["right"][["H358", "A431", "K562"]]
     yield Result("balko.controls_right", proportion(sum(controls), len(controls)), a.evidence)
-    yield Result("balko.beats_mutation", a.gain_over_mutation(PUBLISHED), a.evidence)
+    yield Result("balko.beats_mutation", a.published.gain_over_mutation, a.evidence)
     girard = lines.query("role == 'Girard'")
     for cut in IC50_CUTS:
         truth, called = girard["ic50"] < cut, girard["all"]
@@ -106,14 +105,14 @@ def published_lines(a: Analysis) -> Iterator[Result]:
         chance = Estimate(truth.mean() * called.mean() + (1 - truth.mean()) * (1 - called.mean()))
         right = proportion(sum(called == truth), len(girard))
         yield Result(f"balko.girard_{cut}um", right, a.evidence, chance)
-    yield from compared("screens", a.other_screens(PUBLISHED))
+    yield from compared("screens", a.published.other_screens)
 
 
-def _phospho(a: Analysis, signature: str) -> Iterator[Result]:
+def _phospho(signature: Validated) -> Iterator[Result]:
     """Calls on TCGA beside phospho-EGFR, summarised as the paper summarises both of its cohorts."""
-    tumours = a.tumours(signature)
+    tumours = signature.tumours
     high = tumours["high"].dropna().astype(bool)
-    for size in a.predictor(signature).weights:
+    for size in signature.weights:
         called = tumours[size][high.index] > 0
         yield _of_model(signature, size, "moffitt_called", (tumours[size] > 0).mean())
         for cohort in ("moffitt", "duke"):
@@ -124,24 +123,24 @@ def _phospho(a: Analysis, signature: str) -> Iterator[Result]:
 
 @_for_erlotinib
 def our_tumours(a: Analysis) -> Iterator[Result]:
-    yield from _phospho(a, OURS)
-    yield from results(OURS, phospho_rho=a.phospho_rho(OURS), mutation_auc=a.mutation_area)
+    yield from _phospho(a.ours)
+    yield from results("ours", phospho_rho=a.ours.phospho_rho, mutation_auc=a.mutation_area)
     for name, column in a.scalings.items():
         yield from results(f"scaling.{name}", **column)
 
 
 @_for_erlotinib
 def published_tumours(a: Analysis) -> Iterator[Result]:
-    yield from _phospho(a, PUBLISHED)
-    yield Result("balko.tracks_phospho", a.phospho_rho(PUBLISHED), a.evidence)
+    yield from _phospho(a.published)
+    yield Result("balko.tracks_phospho", a.published.phospho_rho, a.evidence)
 
 
 @_for_erlotinib
 def mutant_tumours(a: Analysis) -> Iterator[Result]:
     active = a.mutants["activating"]
-    for signature in (OURS, PUBLISHED):
-        for size in a.predictor(signature).weights:
-            called = a.tumours(signature)[size][active.index] > 0
+    for signature in (a.ours, a.published):
+        for size in signature.weights:
+            called = signature.tumours[size][active.index] > 0
             share = proportion(called[active].sum(), active.sum())
             result = _of_model(signature, size, "mutants_called", share, Estimate(called.mean()))
             yield replace(result, id=result.id.removesuffix("_180"))
@@ -154,33 +153,28 @@ def patients(a: Analysis) -> list[Result]:
     return results("battle", **a.patients)
 
 
-def random_genes(a: Analysis) -> list[Result]:
-    return results("baselines", p_random=test.p) if (test := a.checked.against_random[0]) else []
-
-
 @_for_erlotinib
 def sam_terms(a: Analysis) -> Iterator[Result]:
-    for key, found in a.sam_terms.items():
-        yield Result(f"balko.{key}_enriched", found.fold, a.evidence)
-        yield tiny_p(f"balko.{key}_p", found.p, a.evidence)
+    for x in a.sam_terms.to_dict("records"):
+        yield Result(f"balko.{x['id']}_enriched", Estimate(x["value"], x["low"], x["high"]), a.evidence)
+        yield tiny_p(f"balko.{x['id']}_p", x["p"], a.evidence)
 
 
 @_for_erlotinib
 def pathways(a: Analysis) -> Iterator[Result]:
-    for (background, key), found in a.pathways.items():
+    for background, key, _, *fold, hits, _, p in a.pathways.to_numpy():
         if background == "chip":
-            yield from results(
-                "balko", "partial", **{f"{key}_genes": found.hits, f"{key}_enriched": found.fold}
-            )
-            yield tiny_p(f"balko.{key}_p", found.p, "partial")
+            yield Result(f"balko.{key}_genes", hits, "partial")
+            yield Result(f"balko.{key}_enriched", Estimate(*fold), "partial")
+            yield tiny_p(f"balko.{key}_p", p, "partial")
         else:
-            yield Result(f"pathways.{key}_fold_after_filter", found.fold)
-            yield tiny_p(f"pathways.{key}_p_after_filter", found.p)
+            yield Result(f"pathways.{key}_fold_after_filter", Estimate(*fold))
+            yield tiny_p(f"pathways.{key}_p_after_filter", p)
 
 
 def arithmetic(a: Analysis) -> Iterator[Result]:
     yield from results("balko", "arithmetic", **sums.sums())
-    yield from (Result(plain_id("implied", "p", *key), x.p) for key, x in sums.implied_tables().items())
+    yield from (Result(plain_id("implied", "p", *x[1:3]), x.p) for x in sums.implied_table().itertuples())
     yield from results("implied.new_lines", **sums.table_3("validation").sum())
     yield from results("implied.p_girard", **dict(zip(("2um", "3um"), sums.girard().values(), strict=True)))
     duke = sums.duke_tables()

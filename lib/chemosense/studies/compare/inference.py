@@ -4,7 +4,7 @@ Variances come from the jackknife over held-out lines. A line's effects on every
 before they are squared, which pairs the methods and lets the drugs share their lines.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -65,28 +65,23 @@ def overlap(n_folds: int) -> float:
     return 1 + n_folds / (n_folds - 1)
 
 
-def mean_over_drugs(drugs: Sequence[Average], weights: Floats) -> pd.DataFrame:
-    """The mean over drugs of each column of `weights` (methods × contrasts) applied to their scores."""
+def means(sets: Iterable[Sequence[Average]], weights: Floats) -> pd.DataFrame:
+    """For each set of drugs, the mean of each column of `weights` (methods × contrasts) on their scores.
+
+    Each has a 95% interval, and a two-sided p-value against zero.
+    """
+    value, error, freedom = np.hstack([_mean(drugs, weights) for drugs in sets])
+    value = np.round(value, 12) + 0.0  # Two methods that rank alike differ by exactly nothing.
+    margin = stats.t.ppf(0.975, freedom) * error
+    p = 2 * stats.t.sf(np.abs(value) / np.maximum(error, 1e-12), freedom)
+    return pd.DataFrame({"value": value, "low": value - margin, "high": value + margin, "p": p})
+
+
+def _mean(drugs: Sequence[Average], weights: Floats) -> Floats:
     values = np.array([drug.value for drug in drugs]) @ weights
     influence = sum(drug.influence for drug in drugs) / len(drugs) @ weights
     variance, freedom = (influence**2).sum(axis=0), max(drug.freedom for drug in drugs)
     if len(drugs) >= FEWEST_DRUGS_TO_GENERALISE:
         variance += values.var(axis=0, ddof=1) / len(drugs)
         freedom = min(freedom, len(drugs) - 1)
-    return _contrast(values.mean(axis=0), np.sqrt(variance), freedom)
-
-
-def each_drug(drugs: Sequence[Average], weights: Floats) -> pd.DataFrame:
-    """Like `mean_over_drugs`, but with a row for each contrast of each drug in turn."""
-    values = np.array([drug.value for drug in drugs]) @ weights
-    errors = np.array([np.linalg.norm(drug.influence @ weights, axis=0) for drug in drugs])
-    return _contrast(values, errors, np.array([[drug.freedom] for drug in drugs]))
-
-
-def _contrast(value: Floats, error: Floats, freedom: float | Floats) -> pd.DataFrame:
-    """Estimates with their 95% intervals, and two-sided p-values against zero."""
-    value = np.round(value, 12) + 0.0  # Two methods that rank alike differ by exactly nothing.
-    margin = stats.t.ppf(0.975, freedom) * error
-    p = 2 * stats.t.sf(np.abs(value) / np.maximum(error, 1e-12), freedom)
-    columns = {"value": value, "low": value - margin, "high": value + margin, "p": p}
-    return pd.DataFrame({name: column.ravel() for name, column in columns.items()})
+    return np.array([values.mean(axis=0), np.sqrt(variance), np.full(len(variance), freedom)])

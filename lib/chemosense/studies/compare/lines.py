@@ -10,12 +10,12 @@ from chemosense.data.drugs import named_drugs, same_drugs
 from chemosense.data.gdsc import gdsc_response
 from chemosense.data.panel import Block, Panel
 from chemosense.data.tables.scales import log_values
-from chemosense.errors import InputError
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
 from chemosense.evaluation.copies import with_copies
 from chemosense.evaluation.folds import first_rows
 from chemosense.evaluation.seeds import stream
 from chemosense.studies.compare.parameters import FEWEST_LINES, Parameters
+from chemosense.wording import by_reason
 
 OTHER_SCREENS = ("GDSC1", "CCLE")
 
@@ -64,13 +64,10 @@ def prepare(panel: Panel, p: Parameters) -> Lines:
     if panel.response_scale == "classes":
         response = response.where(response.isin([0, 1]))
     asked = named_drugs(p.drugs, list(response)) or list(response)
-    left_out = {drug: why for drug in asked if (why := _obstacle(response[drug]))}
+    left_out = {drug: why for drug in asked if (why := _obstacle(response[drug], p))}
     usable = [drug for drug in asked if drug not in left_out]
     if not usable:
-        raise InputError(
-            f"No drug can be compared. {asked[0]} {left_out[asked[0]]}."
-            " Add lines, or choose a drug whose response varies more."
-        )
+        raise p.refusal("no_drug", reasons=by_reason(left_out))
     drugs = drawn(usable, p.n_drugs or len(usable), p.seed, "drugs")
     labels = panel.samples.filter(["tissue", "cancer_type"]).groupby(line).first().loc[kept]
     present = None if block.present is None else by_line(block.present) >= 0.5
@@ -93,14 +90,10 @@ def drawn(names: Sequence[str], count: int, seed: int, purpose: str) -> list[str
     return [names[k] for k in np.sort(stream(seed, "compare", purpose).permutation(len(names))[:count])]
 
 
-def _obstacle(response: pd.Series) -> str:
+def _obstacle(response: pd.Series, p: Parameters) -> str:
     if response.count() < FEWEST_LINES:
-        return f"has a response in {response.count()} lines, and {FEWEST_LINES} are needed"
+        return str(p.refusal("few_lines", n_lines=response.count(), fewest=FEWEST_LINES))
     classes = extremes(response.to_numpy())
-    n_sensitive, n_resistant = (classes == 1).sum(), (classes == 0).sum()
-    if min(n_sensitive, n_resistant) < FEWEST_IN_A_CLASS:
-        return (
-            f"has {n_sensitive} sensitive and {n_resistant} resistant lines,"
-            f" and {FEWEST_IN_A_CLASS} of each are needed"
-        )
-    return ""
+    sizes = {"n_sensitive": (classes == 1).sum(), "n_resistant": (classes == 0).sum()}
+    too_few = min(sizes.values()) < FEWEST_IN_A_CLASS
+    return str(p.refusal("small_class", fewest=FEWEST_IN_A_CLASS, **sizes)) if too_few else ""

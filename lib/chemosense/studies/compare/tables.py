@@ -20,7 +20,7 @@ from chemosense.studies.compare.contestants import (
     TISSUE,
     Fits,
 )
-from chemosense.studies.compare.inference import Average, each_drug, mean_over_drugs
+from chemosense.studies.compare.inference import Average, means
 from chemosense.studies.compare.lines import Lines
 from chemosense.studies.compare.plan import CURVE, N_FOLDS, NEW_LINES, NEW_TISSUE, Unit
 from chemosense.studies.compare.scoring import SPEARMAN, held_out_classes, score
@@ -124,7 +124,7 @@ def _contrasts(
     parts = []
     for question, drugs in averages.items():
         rows = [(d, *p) for d in drugs for p in pairs] if by_drug else [(*p, len(drugs)) for p in pairs]
-        found = (each_drug if by_drug else mean_over_drugs)(list(drugs.values()), weights)
+        found = means([[drug] for drug in drugs.values()] if by_drug else [[*drugs.values()]], weights)
         parts.append(pd.DataFrame([(*question, *row) for row in rows], columns=_QUESTION + names).join(found))
     return pd.concat(parts, ignore_index=True).rename(columns={"value": "difference"})
 

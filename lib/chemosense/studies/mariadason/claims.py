@@ -119,8 +119,7 @@ def general_sensitivity(a: Analysis) -> Iterator[Result]:
 
 def chance_at_thirty(a: Analysis) -> Iterator[Result]:
     if a.thirty_lines is not None:
-        published = printed("fu_r").value, printed("random_r").value
-        yield from results("thirty_lines", **a.luck_at_thirty(*published))
+        yield from results("thirty_lines", **a.luck_at_thirty(printed("fu_r"), printed("random_r")))
 
 
 def named_lines(a: Analysis) -> Iterator[Result]:

@@ -1,25 +1,24 @@
 """The notebook's sections, in words that follow from the numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from chemosense.assessment import Test
-from chemosense.data.colon import RELATED_GROUPS, paper_lines
-from chemosense.evaluation.nulls import chance_level
+from chemosense.data.colon import paper_lines
 from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.mariadason import Analysis, claims
 from chemosense.studies.mariadason.analysis import FEWEST_OTHER_DRUGS, FEWEST_WITH_A_STATUS, MOST_CLUSTERED
 from chemosense.studies.mariadason.arithmetic import p_values, printed
 from chemosense.studies.mariadason.protocol import SIZE, Rival
-from chemosense.studies.text import beats, evidence_of, in_place_of, minor, paper_only
-from chemosense.wording import bracketed, listed, two
+from chemosense.studies.text import against, beats, in_place_of, minor, paper_only
+from chemosense.wording import bracketed, listed, span, two
 
 account, shuffles, baselines = shared.account, shared.shuffles, shared.baselines
 stability, new_samples = shared.stability, shared.new_samples
+sensitivity_analysis = shared.sensitivity_analysis
 
 _SUBSETS = f"the paper's own drugs, in more lines than its {SIZE}"
 gene_lists = minor(claims.gene_lists, _SUBSETS, enrichment=lambda a: a.enrichment)
@@ -32,17 +31,6 @@ _STATUSES = {
     "msi": ("MSI status", "MS-stable", "MS-unstable"),
     "mutation": ("mutation status", "wild-type", "mutant"),
 }
-_READINGS = {f"{s}_{m}".lower(): f"{s}, {m}" for s in ("GDSC2", "GDSC1") for m in ("IC50", "AUC")} | {
-    "centred": "genes only centred",
-    "standardised": "genes standardised",
-    "components_3": "3 components",
-    "components_1": "1 component",
-    "unfiltered": "no expression filter",
-    "colorectal_lines": "all colorectal lines",
-    "paper_lines": "the paper's lines and relatives",
-}
-
-sensitivity_analysis = partial(shared.sensitivity_analysis, labels=_READINGS)
 
 
 def classes(a: Analysis) -> Section:
@@ -68,7 +56,7 @@ def classes(a: Analysis) -> Section:
     if a.tasks[0].classes:
         text += """ The response is two classes, so the regression is on 1 for sensitive and 0 for resistant.
             The score is its prediction less one half, and AUC takes the place of r."""
-    return shared.classes(a, note=f"{text} N is fixed at {a.protocol.n_genes}.")
+    return shared.classes(a, note=text)
 
 
 def _leaves(groups: pd.Series) -> pd.DataFrame:
@@ -110,23 +98,17 @@ def correlated_genes(a: Analysis) -> Section:
 
 def jackknife(a: Analysis) -> Section:
     """Each drug's held-out score, and whether its predictions are of the right size."""
-    table, measure, text = a.jackknife, a.assessment.measure.name, ""
-    for row in table.head(len(a.fits)).itertuples():
-        text += f"""\n\n{row.drug}: with {row.genes} genes, the squared error is {abs(row.q2):.0%}
-            {"below" if row.q2 > 0 else "above"} that of always predicting the training mean."""
-        if not a.tasks[0].classes and not np.isnan(row.equality_p):
-            text += f""" The line through the points has slope {two(row.slope)} and intercept
-                {two(row.intercept)}, and {"departs" if row.equality_p < 0.05 else "does not clearly depart"}
-                from the line of equality (P = {row.equality_p:.2g})."""
+    table, measure = a.jackknife, a.assessment.measure.name
     columns = {
         f"held-out {measure} (95% interval)": [bracketed(each, ".2f") for each in a.estimates],
         "Q²": table["q2"].map(two),
+        **({} if a.tasks[0].classes else {"slope": table["slope"], "P for equality": table["equality_p"]}),
         "variance in the components": table["component_variance"].map("{:.0%}".format),
         "best N, with hindsight": table["best_genes"],
         f"{measure} at that N": table["best_score"].map(two),
     }
     shown = table[["drug", "lines"]].assign(**columns).iloc[np.argsort(-table["score"].round(9))]
-    return say(text, shown=shown, jackknife=table)
+    return say(f"Each model has {a.protocol.n_genes} genes.", shown=shown, jackknife=table)
 
 
 def random_genes(a: Analysis) -> Section | Skipped:
@@ -134,33 +116,25 @@ def random_genes(a: Analysis) -> Section | Skipped:
     tests = {task.drug: test for task, test in zip(a.tasks, a.assessment.against_random, strict=True) if test}
     if not tests:
         return Skipped("the model already uses every gene, so there are no others to draw.")
-    text = ""
-    for drug, test in list(tests.items())[: len(a.fits)]:
-        mean, low, high = map(two, chance_level(test.null))
-        text += f"""\n\n{drug}: {a.protocol.n_genes} random genes give {a.assessment.measure.name} = {mean} on
-            average, and 95% of {len(test.null)} draws lie between {low} and {high}. The signature, at
-            {two(test.observed)}, {beats(test)} them ({evidence_of(test, "draw")})."""
+    parts = (
+        f"{drug}: the signature {against(f'{a.protocol.n_genes} random genes', test, 'draw')}"
+        for drug, test in list(tests.items())[: len(a.fits)]
+    )
     paths = pd.concat(
         pd.DataFrame({"drug": task.drug, "draw": k + 1, "genes": draw.sizes, "score": draw.by_size})
         for task, draws in zip(a.tasks, a.random_paths, strict=False)
         for k, draw in enumerate(draws)
     )
     scores = pd.concat(pd.DataFrame({"drug": drug, "score": test.null}) for drug, test in tests.items())
-    return say(text, random_genes=scores, random_paths=paths)
+    return say(*parts, random_genes=scores, random_paths=paths)
 
 
-def _rivals(a: Analysis) -> Iterator[tuple[str, str, Rival]]:
-    yield from ((a.tasks[0].drug, symbol, rival) for symbol, (rival, *_) in a.single_markers.items())
-    yield from ((a.tasks[k].drug, _STATUSES[column][0], s.rival) for (k, column), s in a.statuses.items())
-
-
-def _rival_table(a: Analysis, *, genes: bool) -> pd.DataFrame:
+def _beside_markers(a: Analysis, rivals: Mapping[tuple[int, str], Rival]) -> pd.DataFrame:
     columns = ["drug", "marker", f"its held-out {a.assessment.measure.name}"]
     columns += ["the signature's gain (95% interval)", "squared error that the signature saves"]
     rows = [
-        (drug, name, two(rival.held.score), bracketed(rival.lead, ".2f"), bracketed(rival.saved, ".0%"))
-        for drug, name, rival in _rivals(a)
-        if (name in a.single_markers) == genes
+        (a.tasks[k].drug, name, two(held.score), bracketed(lead, ".2f"), bracketed(saved, ".0%"))
+        for (k, name), (held, lead, saved) in rivals.items()
     ]
     return pd.DataFrame(rows, columns=columns)
 
@@ -173,7 +147,8 @@ def single_markers(a: Analysis) -> Section | Skipped:
     for symbol, (rival, normal, direct) in a.single_markers.items():
         text += f""" {symbol} mRNA and sensitivity to {a.tasks[0].drug} have {_CORRELATIONS[normal]} =
             {direct:.2f}. The signature {beats(rival.lead)} that gene alone."""
-    return say(text, shown=_rival_table(a, genes=True), single_markers=a.marker_points)
+    shown = _beside_markers(a, {(0, symbol): rival for symbol, (rival, *_) in a.single_markers.items()})
+    return say(text, shown=shown, single_markers=a.marker_points)
 
 
 def status(a: Analysis) -> Section | Skipped:
@@ -184,12 +159,12 @@ def status(a: Analysis) -> Section | Skipped:
     for (k, column), (altered, response, p, effect, _) in a.statuses.items():
         drug, levels = a.tasks[k].drug, _STATUSES[column][1:]
         differ = f"are {'more' if effect.value > 0 else 'less'} sensitive than"
-        text += f"""\n\n{drug}: the {altered.sum()} {levels[1]} lines
-            {differ if p < 0.05 else "do not clearly differ from"} the other {(~altered).sum()} (rank-biserial
-            r = {two(effect.value)}, P = {p:.2g})."""
+        text += f"""\n\n{drug}: {levels[1]} lines {differ if p < 0.05 else "do not clearly differ from"} the
+            others (rank-biserial r = {two(effect.value)})."""
         table = {"group": altered.index, "drug": drug, "marker": column, "altered": altered}
         frames.append(pd.DataFrame(table).assign(status=np.take(levels, altered), response=response, p=p))
-    return say(text, shown=_rival_table(a, genes=False), status=pd.concat(frames))
+    shown = _beside_markers(a, {(k, _STATUSES[name][0]): x.rival for (k, name), x in a.statuses.items()})
+    return say(text, shown=shown, status=pd.concat(frames))
 
 
 def two_drugs(a: Analysis) -> Section | Skipped:
@@ -197,11 +172,8 @@ def two_drugs(a: Analysis) -> Section | Skipped:
     if not a.two_drugs:
         return Skipped("this needs two drugs with continuous responses, in ten of the same lines.")
     both, normal, agreement = a.two_drugs
-    (first, second), ranks = both.columns, both.rank(ascending=False, method="min").astype(int)
-    apart = (ranks[first] - ranks[second]).abs().idxmax()
-    text = f"""Over {len(both):,} lines, the responses to {first} and {second} have {_CORRELATIONS[normal]} =
-        {agreement:.2f}. They disagree most on {apart}, which ranks {ranks[first][apart]} for the first and
-        {ranks[second][apart]} for the second, where 1 is the most sensitive."""
+    first, second = both.columns
+    text = f"Over {len(both):,} lines, the two responses have {_CORRELATIONS[normal]} = {agreement:.2f}."
     table = {"group": both.index, "first": first, "second": second, "x": both[first], "y": both[second]}
     return say(text, two_drugs=pd.DataFrame(table).assign(correlation=agreement.value))
 
@@ -214,7 +186,7 @@ def general_sensitivity(a: Analysis) -> Section | Skipped:
     for task, (general, r, held, left, test) in zip(a.tasks, a.specific, strict=False):
         text += f"""\n\n{task.drug}: response has r = {two(r)} with a line's mean standardised response to the
             other drugs. What is left is predicted with r = {left:.2f}."""
-        text += f" That {beats(test)} chance ({evidence_of(test)})." if test else ""
+        text += f" That {against('chance', test)}" if test else ""
         table = {"sample": a.lines.index[task.rows], "drug": task.drug, "response": task.y}
         table["general"] = general
         table |= {"left": held.observed, "predicted": held.scores, "general_r": r, "left_r": left.value}
@@ -222,19 +194,20 @@ def general_sensitivity(a: Analysis) -> Section | Skipped:
     return say(text, general_sensitivity=pd.concat(frames))
 
 
-def _contests(a: Analysis) -> Iterator[shared.Contest]:
-    found, words = a.assessment, shared.rivals_in_words(a)
-    for task, tests, random in zip(a.tasks, found.shuffles, found.against_random, strict=True):
-        yield from ((task.drug, words[name], test) for name, test in tests.items())
-        yield task.drug, "random genes", random
-    yield from ((drug, name, rival.lead) for drug, name, rival in _rivals(a))
-    for task, specific in zip(a.tasks, a.specific, strict=False):
-        yield task.drug, "chance once general sensitivity is removed", specific.test
+def _rivals(a: Analysis, k: int) -> shared.Rivals:
+    return {
+        **shared.shuffled(a, a.assessment.shuffles[k]),
+        "random genes": a.assessment.against_random[k],
+        **{symbol: rival.lead for symbol, (rival, *_) in a.single_markers.items() if k == 0},
+        **{_STATUSES[name][0]: found.rival.lead for (j, name), found in a.statuses.items() if j == k},
+        "chance once general sensitivity is removed": a.specific[k].test if k < len(a.specific) else None,
+    }
 
 
 def what_holds_up(a: Analysis) -> Section:
     """The signature against each of its rivals."""
-    return shared.in_sum(_contests(a), gain="a gain of {:+.2f}".format)
+    contests = {task.drug: _rivals(a, k) for k, task in enumerate(a.tasks)}
+    return shared.in_sum(contests, gain="a gain of {:+.2f}".format)
 
 
 @paper_only
@@ -242,16 +215,12 @@ def chance_at_thirty(a: Analysis) -> Section | Skipped:
     """How often 30 lines give the paper's r with nothing to find, and random genes as poor as its draw."""
     if a.thirty_lines is None:
         return Skipped(f"this needs shuffles, and 5-fluorouracil in {SIZE} lines.")
-    r, random_r, n = printed("fu_r").value, printed("random_r").value, len(a.thirty_lines)
+    r, random_r, n = printed("fu_r"), printed("random_r"), len(a.thirty_lines)
     found = a.luck_at_thirty(r, random_r)
     text = f"""In {n} subsets of {SIZE} lines with shuffled profiles, r reaches the paper's {two(r)} in
         {found["fixed"]:.0%} at N = {a.protocol.n_genes}, and in {found["best"]:.0%} at the best of
-        {len(a.protocol.sizes)} values of N. The paper's N was the best of every N, so the second share, or a
-        little more, is the one to set beside its P.
-
-        On the same subsets, unshuffled, one draw of random genes gives r = {two(found["random"].value)} on
-        average, and {round(found["random_as_poor"].value * n)} of the {n} draws do no better than the paper's
-        {random_r:g}. Both comparisons are inferences from our lines to theirs."""
+        {len(a.protocol.sizes)} values of N. On the same subsets, unshuffled, one draw of random genes does no
+        better than the paper's {random_r:g} in {found["random_as_poor"]:.0%}."""
     table = pd.DataFrame(a.thirty_lines[:, :2], columns=[f"N = {a.protocol.n_genes}", "best N"])
     return say(text, thirty_lines=table.melt(var_name="choice", value_name="r"))
 
@@ -266,18 +235,10 @@ def named_lines(a: Analysis) -> Section | Skipped:
         {listed(map(str, sensitive))} of our {len(a.response)} lines. Its examples of resistance,
         {listed(resistant.index)}, rank {listed(map(str, resistant))}."""
     if a.twins is not None:
-        text += f"""\n\n{sum(map(len, RELATED_GROUPS.values()))} of the paper's {SIZE} lines have a relative
-            among the others, which its jackknife leaves in training. This is a simulation of the worst case.
-            We give real profiles shuffled responses, so that there is nothing to learn, and copy some of
-            them, response and all, into families of the paper's sizes. Over {len(a.twins)} rounds, leaving
-            out one line gives a mean r of {two(a.twins[:, 0].mean())}, and leaving out its whole family
-            {two(a.twins[:, 1].mean())}. Real relatives differ in profile and in response, so their effect
-            should be smaller; without the paper's data it cannot be measured."""
+        line_out, family_out = map(two, a.twins.mean(axis=0))
+        text += f"""\n\nSimulation, with nothing to learn: over {len(a.twins)} rounds, leaving out one line
+            gives a mean r of {line_out}, and leaving out its whole family {family_out}."""
     return say(text)
-
-
-def _with_p(rival: str, found: object) -> str:
-    return f"{rival} (p = {found.p:.2g})" if isinstance(found, Test) else rival
 
 
 def _in_brief(a: Analysis) -> str:
@@ -285,15 +246,11 @@ def _in_brief(a: Analysis) -> str:
         camptothecin, and that its chosen genes beat both random genes and single markers. Its data are lost,
         so we test it on a substitute: {len(a.response)} colorectal lines of {a.p.screen}, each predicted from
         the others by a signature of {a.protocol.n_genes} genes."""
-    contests = [contest for contest in _contests(a) if not contest[1].endswith("best N")]
     for k, (task, _) in enumerate(a.fits):
-        text += f"\n\n{task.drug}: predicted and observed responses have r = {a.estimates[k]:.2f}."
-        found = {_with_p(rival, x): beats(x) for drug, rival, x in contests if drug == task.drug and x}
-        for outcome in dict.fromkeys(found.values()):
-            rivals = (rival for rival in found if found[rival] == outcome)
-            text += f" It {outcome} {listed(rivals, len(found), 'or' if 'not' in outcome else 'and')}."
+        rivals = {rival: x for rival, x in _rivals(a, k).items() if "best N" not in rival}
         scores = a.readings.loc[a.readings["facet"] == task.drug, "value"]
-        text += f" Other choices of data and method give {two(scores.min())} to {two(scores.max())}."
+        text += f"""\n\n{task.drug}: predicted and observed responses have r = {a.estimates[k]:.2f}.
+            {shared.outcomes(rivals)} Other choices of data and method give {span(scores, "z.2f")}."""
     return text
 
 

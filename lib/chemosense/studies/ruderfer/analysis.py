@@ -1,7 +1,7 @@
 """Every response on markers, on transcripts and on both; beside linkage, one marker and the larger class."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats, Mask
-from chemosense.assessment import Assessment, Row, Test, comparison
+from chemosense.assessment import Assessment, Test, comparison
 from chemosense.assessment.assessment import Role, score_by_genes
 from chemosense.claims.results import Evidence
 from chemosense.data.linkage_map import marker_at
@@ -46,13 +46,7 @@ SPELLINGS = {
     "copper": r"copper|cupric|cus[o0]4",
     "fccp": r"fccp|trifluoromethoxy\W*phenyl\W*hydrazone",
 }
-BASELINES: dict[str, tuple[Role, str]] = {
-    "nested": ("headline", "{} nested"),
-    "ranked_outside": ("leak", "{} leak"),
-    "random_genes": ("baseline", "{} random"),
-    "tissue": ("baseline", "tissue"),
-    "majority": ("baseline", "majority"),
-}
+_ROLES: dict[str, Role] = {"nested": "headline", "ranked_outside": "leak", "hindsight": "leak"}
 _TIME_AND_DOSE = re.compile(r"\s+\d+(\.\d+)?\s*h\b.*")
 
 
@@ -229,10 +223,9 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     @property
     def choice_of_n(self) -> pd.DataFrame:
         """A `comparison` of N chosen in training and with hindsight, beside the rules without features."""
-        mean, kind = self.accuracies.mean, self.kinds[0]
-        rows: list[Row] = [("", "nested", "headline", mean(f"{kind} nested"))]
-        rows.append(("", "hindsight", "leak", mean(f"{kind} best")))
-        return comparison(rows + [("", rule, "baseline", mean(rule)) for rule in ("mode", "majority")])
+        names = {"nested": f"{self.kinds[0]} nested", "hindsight": f"{self.kinds[0]} best"}
+        rows = ((id, self.accuracies.mean(names.get(id, id))) for id in (*names, "mode", "majority"))
+        return comparison(("", id, _ROLES.get(id, "baseline"), mean) for id, mean in rows)
 
     @property
     def worth_of_hindsight(self) -> float | None:
@@ -313,51 +306,36 @@ class Analysis(BaseAnalysis[Parameters, Response]):
             table["shuffled"] = found.null(shares, n=min(self.p.n_permutations, 19)).mean(axis=(0, 1))
         return pd.DataFrame(table, SCALINGS).T
 
-    @property
-    def scaling_explains_share(self) -> bool:
-        """Whether the preference for markers goes with z-scores, and stays after shuffling."""
-        if BOTH not in self.by_kind or not self.p.n_permutations:
-            return False
-        (real, standard), (shuffled, _) = self.shares_by_scaling.to_numpy()
-        return bool(real - standard > 0.1 > abs(real - shuffled))
-
     # The checks
 
     @cached_property
-    def screen_tests(self) -> dict[tuple[str, str], Test]:
+    def screen_tests(self) -> dict[str, dict[str, Test]]:
         """By kind and way of shuffling, the costly responses' mean accuracy at their best N."""
         within = self.shuffled(self.kinds[:1], "tissue") if self.panel.name == "gdsc" else {}
-        real = {name: each[: len(self.reread)].mean() for name, each in self.accuracies.table.items()}
-        return {
-            (kind, way): Test.of(real[name], null[name].mean(axis=1))
-            for way, null in {"chance": self.accuracies.shuffled, "tissue": within}.items()
-            for kind in self.by_kind
-            if (name := f"{kind} best") in null
-        }
+        ways, tests = {"chance": self.accuracies.shuffled, "tissue": within}, {}
+        for kind in self.by_kind:
+            real = self.accuracies.table[best := f"{kind} best"][: len(self.reread)].mean()
+            tests[kind] = {way: Test.of(real, x[best].mean(axis=1)) for way, x in ways.items() if best in x}
+        return tests
+
+    def _controls(self, found: Assessment) -> Iterator[dict[str, Floats]]:
+        for k, task in enumerate(self.reread):
+            right = {"nested": task.right(found.held_out[k]), "ranked_outside": task.right(found.leaks[k])}
+            draws = found.random_genes[k] or [found.held_out[k]]
+            right["random_genes"] = np.mean([task.right(draw) for draw in draws], axis=0)
+            if "tissue" in self.labels:
+                right["tissue"] = task.right(found.label_alone(k, "tissue", task.splits))
+            yield right | {"majority": self.accuracies.right[k]["majority"]}
 
     @cached_property
-    def controlled(self) -> Accuracies:
-        """The costly responses' calls, with those of random features, of the leak and of tissue alone."""
-        right = self.right(self.kinds)[: len(self.reread)]
-        for kind in self.kinds:
-            found = self.costly(kind)
-            for k, task in enumerate(self.reread):
-                draws = found.random_genes[k] or [found.held_out[k]]
-                right[k][f"{kind} random"] = np.mean([task.right(draw) for draw in draws], axis=0)
-                right[k][f"{kind} leak"] = task.right(found.leaks[k])
-                if "tissue" in self.labels:
-                    right[k]["tissue"] = task.right(found.label_alone(k, "tissue", task.splits))
-        return self._pooled(right)
+    def controlled(self) -> dict[str, Accuracies]:
+        """By kind, the costly responses' calls, with those of the leak and of each baseline."""
+        return {kind: self._pooled(list(self._controls(self.costly(kind)))) for kind in self.kinds}
 
     @property
     def screen_baselines(self) -> pd.DataFrame:
-        """A `comparison` of those, for each kind of feature."""
-        return comparison(
-            (kind, id, role, self.controlled.mean(name))
-            for kind in self.kinds
-            for id, (role, template) in BASELINES.items()
-            if (name := template.format(kind)) in self.controlled.table
-        )
+        rows = ((kind, id, calls.mean(id)) for kind, calls in self.controlled.items() for id in calls.table)
+        return comparison((kind, id, _ROLES.get(id, "baseline"), mean) for kind, id, mean in rows)
 
     @property
     def alternatives(self) -> dict[str, dict[str, Any]]:

@@ -1,26 +1,18 @@
 """Which of our numbers answers each of the paper's claims, which others are pinned, and how tightly."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from chemosense.arrays import Floats, Mask
+from chemosense.claims.published import printed_by
 from chemosense.claims.results import Result, plain_id, results
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
 from chemosense.evaluation.accuracies import Accuracies, Table
 from chemosense.evaluation.nulls import chance_level
-from chemosense.studies import claims as shared
-from chemosense.studies.ruderfer.analysis import (
-    BASELINES,
-    BOTH,
-    FEWEST_TO_CORRELATE,
-    PAPER_STRAINS,
-    QUOTED,
-    Analysis,
-)
-from chemosense.studies.ruderfer.arithmetic import sums
+from chemosense.studies.ruderfer.analysis import BOTH, FEWEST_TO_CORRELATE, PAPER_STRAINS, QUOTED, Analysis
 from chemosense.studies.ruderfer.protocol import TIE
 
 _WORDS = {"transcripts": "transcripts", "markers": "markers", BOTH: "combined"}
@@ -62,23 +54,21 @@ def _judged(a: Analysis, result: Result) -> Result:
     return replace(result, evidence=evidence, other_species=a.panel.name == "gdsc")
 
 
-def _across(
-    a: Analysis,
-    id: str,
-    statistic: Callable[[Table], Estimate],
-    uses: Sequence[str],
-    among: Mask | None = None,
-    chance: bool = True,
-) -> Result:
+def _across(a: Analysis, id: str, statistic: Callable, uses: list[str], among: Mask | None = None) -> Result:
     """A statistic of the responses' accuracies, held to the furthest that one prediction moves it."""
     calls, level = a.accuracies, None
     ours, moves = statistic(calls.table), np.vstack([np.diag(calls.step), -np.diag(calls.step)])
     moved = [statistic(calls.table | {name: calls.table[name] + move}) for name in uses for move in moves]
     # The floor leaves room for one changed prediction among the shuffles.
     tolerance = float(np.nanmax(np.abs(np.subtract(moved, ours)), initial=0.005))
-    if chance and calls.shuffled.keys() >= set(uses):
+    if calls.shuffled.keys() >= set(uses):
         level = chance_level(np.array([statistic(table).value for table in calls.shuffled_tables()]))
     return _judged(a, Result(id, ours, None, level, calls.n_compounds(among), tolerance))
+
+
+def _best_n(a: Analysis, id: str, kind: str, k: int | slice = slice(None)) -> Result:
+    names = [f"{kind} {n}" for n in a.p.sizes]
+    return replace(_across(a, f"ruderfer.{id}", partial(a.best_n, kind, k=k), names), chance=None)
 
 
 def inputs(a: Analysis) -> Iterator[Result]:
@@ -86,10 +76,17 @@ def inputs(a: Analysis) -> Iterator[Result]:
         counts = {"strains": len(a.data.response), "transcripts": a.X.shape[1], "markers": a.markers.shape[1]}
         yield from (Result(f"ruderfer.{name}", n, "partial") for name, n in counts.items())
         yield Result("inputs.marker_patterns", len({column.tobytes() for column in a.markers.T}))
+        lod, agreement = a.mating_locus
+        yield from (Result("ruderfer.ste2_mating_lod", lod, "partial"), Result("mating.agreement", agreement))
 
 
-def arithmetic(a: Analysis) -> list[Result]:
-    return results("ruderfer", "arithmetic", **sums())
+def arithmetic(a: Analysis) -> Iterator[Result]:
+    printed, implied = printed_by("ruderfer"), partial(results, "ruderfer", "arithmetic")
+    kept = printed("response_sets") - printed("sets_dropped")
+    yield from implied(sets_kept_sum=kept, responses_tested=kept)
+    yield from implied(all_features=printed("transcripts") + printed("markers"))
+    yield from implied(transcript_group=round(printed("transcripts_better") * kept))
+    yield from implied(markers_accuracy_restated=printed("markers_accuracy"))
 
 
 def screen(a: Analysis) -> Iterator[Result]:
@@ -103,9 +100,8 @@ def screen(a: Analysis) -> Iterator[Result]:
 def by_size(a: Analysis) -> Iterator[Result]:
     table, step = a.accuracies.table, a.accuracies.step.max() / len(a.tasks)
     for kind in a.by_kind:
-        names = [f"{kind} {n}" for n in a.p.sizes]
-        yield _across(a, f"ruderfer.{_WORDS[kind]}_best_n", partial(a.best_n, kind), names, chance=False)
-        for name in names:
+        yield _best_n(a, f"{_WORDS[kind]}_best_n", kind)
+        for name in (f"{kind} {n}" for n in a.p.sizes):
             yield Result(plain_id("mean_accuracy", name), table[name].mean(), tolerance=step)
         if QUOTED[kind] in a.p.sizes:
             # Other readings are the same statistic only if they cover every response.
@@ -155,9 +151,6 @@ def single_marker(a: Analysis) -> Iterator[Result]:
         yield _mean(a, "ruderfer.single_marker_unlinked", "single marker", among=~a.linked)
         yield _mean(a, "ruderfer.unlinked_below_mode", "single marker", "mode", ~a.linked)
         yield _mean(a, "ruderfer.unlinked_predicted", "markers nested", "majority", ~a.linked)
-
-
-def linkage_and_accuracy(a: Analysis) -> Iterator[Result]:
     for n in a.correlated_sizes:
         yield _across(a, f"ruderfer.lod_r_{n}", partial(a.with_lod, n), [f"markers {n}"], a.usual)
     if len(a.correlated_sizes) == 2:
@@ -197,27 +190,14 @@ def head_to_head(a: Analysis) -> Iterator[Result]:
     yield _across(a, "ruderfer.mean_transcript_lead", mean_lead, _BEST, lead > TIE)
     yield _across(a, "ruderfer.combined_rarely_better", combined_better, [*_BEST, "both best"])
     for kind, sign in [("transcripts", 1), ("markers", -1)]:
-        among = sign * lead >= 0.1 - TIE
-        id = f"ruderfer.lod_where_{kind}_lead"
-        yield _across(a, id, partial(lod_where, sign), _BEST, among, chance=False)
-
-
-def marker_share(a: Analysis) -> Iterator[Result]:
-    if BOTH not in a.by_kind:
-        return
-    calls, shares = a.accuracies, a.marker_shares
+        id, among = f"ruderfer.lod_where_{kind}_lead", sign * lead >= 0.1 - TIE
+        yield replace(_across(a, id, partial(lod_where, sign), _BEST, among), chance=None)
+    shares = a.marker_shares
     mean = Estimate(*np.clip(calls.average(shares), 0, 1))
-    found = {"marker_share": mean, "markers_alone": calls.share(shares == 1)}
-    for id, ours in found.items():
+    for id, ours in {"marker_share": mean, "markers_alone": calls.share(shares == 1)}.items():
         yield _judged(a, Result(f"ruderfer.{id}", ours, compounds=calls.n_compounds(), tolerance=1e-3))
     for names, share in a.shares_by_scaling.unstack().items():
         yield Result(plain_id("marker_share", *names), share, tolerance=1e-3)
-
-
-def mating_locus(a: Analysis) -> Iterator[Result]:
-    if a.panel.name in PAPER_STRAINS:
-        lod, agreement = a.mating_locus
-        yield from (Result("ruderfer.ste2_mating_lod", lod, "partial"), Result("mating.agreement", agreement))
 
 
 def _one(a: Analysis, id: str, k: int, name: str, minus: str | None = None) -> Result:
@@ -227,8 +207,7 @@ def _one(a: Analysis, id: str, k: int, name: str, minus: str | None = None) -> R
 def _at_its_best(a: Analysis, compound: str, k: int, kind: str) -> Iterator[Result]:
     yield _one(a, f"{compound}_{kind}", k, f"{kind} best")
     if compound not in _MENDELIAN:
-        names = [f"{kind} {n}" for n in a.p.sizes]
-        yield _across(a, f"ruderfer.{compound}_{kind}_n", partial(a.best_n, kind, k=k), names, chance=False)
+        yield _best_n(a, f"{compound}_{kind}_n", kind, k)
 
 
 def copper(a: Analysis) -> Iterator[Result]:
@@ -258,20 +237,19 @@ def named_compounds(a: Analysis) -> Iterator[Result]:
 
 def shuffles(a: Analysis) -> Iterator[Result]:
     step = a.accuracies.step[: len(a.reread)].max() / len(a.reread)
-    for (kind, way), test in a.screen_tests.items():
-        # One changed prediction can carry the observed value past every shuffle that is this near.
-        near, n = (np.abs(test.null - test.observed) <= step + TIE).sum(), len(test.null)
-        yield Result(f"shuffles.{way}.{kind}.p", test.p, tolerance=near / (n + 1) + 1e-6)
-        yield Result(f"shuffles.{way}.{kind}.mean", test.null.mean(), tolerance=step / n)
+    for kind, tests in a.screen_tests.items():
+        for way, test in tests.items():
+            # One changed prediction can carry the observed value past every shuffle that is this near.
+            near, n = (np.abs(test.null - test.observed) <= step + TIE).sum(), len(test.null)
+            yield Result(f"shuffles.{way}.{kind}.p", test.p, tolerance=near / (n + 1) + 1e-6)
+            yield Result(f"shuffles.{way}.{kind}.mean", test.null.mean(), tolerance=step / n)
 
 
 def baselines(a: Analysis) -> Iterator[Result]:
-    for kind in a.kinds:
-        for id, (role, template) in BASELINES.items():
-            if (name := template.format(kind)) in a.controlled.table:
-                yield _finding(a.controlled, f"baselines.{id}.{kind}", name)
-                if role == "baseline" and id != "majority":
-                    yield _finding(a.controlled, f"baselines.lead_over.{id}.{kind}", f"{kind} nested", name)
+    for kind, calls in a.controlled.items():
+        yield from (_finding(calls, f"baselines.{id}.{kind}", id) for id in calls.table)
+        for id in sorted(calls.table.keys() & {"random_genes", "tissue"}):
+            yield _finding(calls, f"baselines.lead_over.{id}.{kind}", "nested", id)
 
 
 def readings(a: Analysis) -> Iterator[Result]:
@@ -283,7 +261,3 @@ def readings(a: Analysis) -> Iterator[Result]:
 def learning_curve(a: Analysis) -> Iterator[Result]:
     for times, calls in a.learning_curve.items():
         yield from (_finding(calls, f"learning.{kind}.times_{times}", f"{kind} nested") for kind in a.kinds)
-
-
-def stability(a: Analysis) -> list[Result]:
-    return shared.stability(a, tolerance=1)

@@ -188,11 +188,6 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         }
         return pd.DataFrame(table | {"significant": tail_of(counts) <= self.p.alpha})
 
-    @property
-    def n_no_better(self) -> int:
-        """How many classifiers do no better than a coin."""
-        return sum(self.accuracies["accuracy"] <= 0.5 + 1e-9)
-
     def gene_table(self, task: Task, columns: Indices, genes: pd.Series | None = None) -> pd.DataFrame:
         """With each gene's signal-to-noise ratio on the training lines."""
         weights = signal_to_noise(*task.trained_on(columns)) if len(columns) else np.empty(0)
@@ -228,12 +223,8 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
     @cached_property
     def correlates(self) -> dict[str, Estimate]:
         """Spearman's rho of accuracy with the numbers of genes and of training lines, given many families."""
-
-        def rho(column: str) -> Estimate:
-            pairs = self.accuracies[["accuracy", column]].to_numpy(dtype=np.float64)
-            return self.resampler.correlation(pairs)
-
-        return {column: rho(column) for column in ("genes", "training") if self.resampler.family.any()}
+        table, names = self.accuracies, ("genes", "training") if self.resampler.family.any() else ()
+        return {name: self.resampler.correlation(table[["accuracy", name]].to_numpy(float)) for name in names}
 
     # Chance
 
@@ -310,14 +301,6 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
 
     # Simpler rules, leaks and other readings
 
-    @cached_property
-    def rivals(self) -> dict[str, Floats]:
-        """The outcomes of random genes, averaged over the draws, and of tissue alone."""
-        found = self.assessment
-        draws = (fits or [real] for fits, real in zip(found.random_genes, found.held_out, strict=True))
-        random = np.stack([self.outcomes_of(fits).mean(axis=1) for fits in draws], axis=1)
-        return {"random_genes": random, "tissue": self.outcomes_of(self.label_alone("tissue"))}
-
     def label_alone(self, label: str | None) -> list[HeldOut]:
         """Tissue is learnt in random folds of all classed lines: the paper's split would teach it nothing.
 
@@ -326,6 +309,14 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         """
         folds = (protocol.random_splits(task, self.p.seed) for task in self.tasks)
         return [self.assessment.label_alone(k, label, splits) for k, splits in enumerate(folds)]
+
+    @cached_property
+    def rivals(self) -> dict[str, Floats]:
+        """The outcomes of random genes, averaged over the draws, and of tissue alone."""
+        found = self.assessment
+        draws = (fits or [real] for fits, real in zip(found.random_genes, found.held_out, strict=True))
+        random = np.stack([self.outcomes_of(fits).mean(axis=1) for fits in draws], axis=1)
+        return {"random_genes": random, "tissue": self.outcomes_of(self.label_alone("tissue"))}
 
     @cached_property
     def leads(self) -> dict[str, Estimate]:

@@ -3,7 +3,7 @@
 import pandas as pd
 from scipy import stats
 
-from chemosense.claims.published import claim, printed_by
+from chemosense.claims.published import printed_by
 
 printed = printed_by("staunton")
 
@@ -34,9 +34,3 @@ def sums() -> dict[str, float]:
     for name, row in zip(("cytochalasin", "antifolate"), tails().to_dict("records"), strict=False):
         implied |= {f"{name}_p": row["P(X ≥ j)"], f"{name}_p_paper_tail": row["P(X > j)"]}
     return implied
-
-
-def n_fitting(tail: str) -> int:
-    """How many of the two printed P-values round from a tail: `p`, or `p_paper_tail`."""
-    names = ("cytochalasin", "antifolate")
-    return sum(claim(f"staunton.{name}_p").matches(sums()[f"{name}_{tail}"]) for name in names)

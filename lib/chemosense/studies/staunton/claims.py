@@ -39,13 +39,15 @@ def choose_compounds(a: Analysis) -> Iterator[Result]:
 
 
 def screen(a: Analysis) -> Iterator[Result]:
-    table = a.accuracies
-    yield Result("staunton.better_than_coin", a.mean_accuracy, a.evidence, compounds=len(table))
-    poor, genes = a.n_no_better / len(table), table["genes"]
-    yield from results(
-        "staunton", a.evidence, some_no_better=poor, fewest_genes=genes.min(), most_genes=genes.max()
-    )
+    accuracy, genes = a.accuracies["accuracy"], a.accuracies["genes"]
+    yield Result("staunton.better_than_coin", a.mean_accuracy, a.evidence, compounds=len(a.tasks))
+    yield Result("staunton.some_no_better", (accuracy <= 0.5 + 1e-9).mean(), a.evidence)
+    yield from results("staunton", a.evidence, fewest_genes=genes.min(), most_genes=genes.max())
     yield Result("screen.families", len(set(a.resampler.family)))
+    if (path := a.featured_path) is not None:
+        row = a.accuracies.loc[a.featured]
+        yield from results("featured", **row[["right", "tested", "accuracy", "genes"]])
+        yield from results("featured", worst_size=path["score"].min(), best_size=path["score"].max())
 
 
 def coin_flips(a: Analysis) -> Iterator[Result]:
@@ -61,19 +63,7 @@ def coin_flips(a: Analysis) -> Iterator[Result]:
         yield Result("staunton.highest_significant_accuracy", good.max(), a.evidence)
     if a.ks_p is not None:
         yield tiny_p("staunton.ks_p", a.ks_p, a.evidence)
-
-
-def correlates(a: Analysis) -> list[Result]:
-    return results(
-        "staunton", a.evidence, **{f"accuracy_and_{name}": rho for name, rho in a.correlates.items()}
-    )
-
-
-def one_classifier(a: Analysis) -> Iterator[Result]:
-    if (path := a.featured_path) is not None:
-        row = a.accuracies.loc[a.featured]
-        yield from results("featured", **row[["right", "tested", "accuracy", "genes"]])
-        yield from results("featured", worst_size=path["score"].min(), best_size=path["score"].max())
+    yield from (Result(f"staunton.accuracy_and_{name}", x, a.evidence) for name, x in a.correlates.items())
 
 
 def named_classifiers(a: Analysis) -> Iterator[Result]:
@@ -90,9 +80,7 @@ def named_classifiers(a: Analysis) -> Iterator[Result]:
             numbers["test_lines"] = row["tested"]
             if len(held.rankings[0]) >= a.n_listed:
                 numbers["accuracy_30"] = accuracy_interval(counts_of(held.at(a.n_listed - 1)))
-            yield from results(
-                "staunton", "partial", **{f"{name}_{key}": value for key, value in numbers.items()}
-            )
+            yield from (Result(f"staunton.{name}_{key}", x, "partial") for key, x in numbers.items())
 
 
 def cytoskeleton(a: Analysis) -> Iterator[Result]:
@@ -136,7 +124,4 @@ def baselines(a: Analysis) -> Iterator[Result]:
     yield from compared("baselines", a.screen_baselines)
     yield Result("baselines.lopsided", a.n_lopsided)
     yield from results("baselines.lead_over", **a.leads)
-
-
-def unseen_tissues(a: Analysis) -> list[Result]:
-    return results("unseen_tissues", **(a.unseen_tissues or {}))
+    yield from results("unseen_tissues", **(a.unseen_tissues or {}))
