@@ -26,6 +26,7 @@ dependencies:
   - python-calamine>=0.6
   - pyyaml>=6
   - rdata>=1.0
+  - requests>=2.32
   - scikit-learn>=1.7
   - scipy>=1.14
   - seaborn-base>=0.13

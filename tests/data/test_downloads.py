@@ -4,11 +4,13 @@ import hashlib
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
+from chemosense.cli import main
 from chemosense.data import downloads
-from chemosense.data.downloads import Download, fetch, inventory, is_available, registry
+from chemosense.data.downloads import Download, fetch, inventory, registry
 from chemosense.data.panels import DOWNLOADS, load_panel
 from chemosense.errors import InputError, MissingDownload
 
@@ -18,17 +20,18 @@ CONTENT = b"gene\tvalue\n" * 20_000
 class Handler(BaseHTTPRequestHandler):
     """Answers according to the name of the file."""
 
-    def do_HEAD(self):
+    def do_GET(self):
         self.server.requests.append((self.command, self.path))
-        if self.path == "/silent":
+        first = self.server.requests.count((self.command, self.path)) == 1
+        if self.path == "/silent" or (self.path == "/slow" and first):
             self.server.finished.wait()
             return
-        self.send_response(404 if self.path == "/gone" else 200)
+        busy = int(self.path[1:]) if self.path in ("/429", "/503") and first else 200
+        self.send_response(404 if self.path == "/gone" else busy)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
+        if busy != 200:
+            return
         self.wfile.write(
             {"/cut": CONTENT[:100_000], "/altered": CONTENT.upper(), "/gone": b""}.get(self.path, CONTENT)
         )
@@ -39,7 +42,7 @@ class Handler(BaseHTTPRequestHandler):
 
 def register(monkeypatch, port):
     digest = hashlib.sha256(CONTENT).hexdigest()
-    names = ["good", "cut", "altered", "gone", "silent"]
+    names = ["good", "cut", "altered", "gone", "silent", "slow", "429", "503"]
     entries = {
         name: Download(name, len(CONTENT), digest, f"http://127.0.0.1:{port}/{name}", "", "")
         for name in names
@@ -67,6 +70,7 @@ def server(monkeypatch, cache):
         server.requests, server.finished = [], threading.Event()
         server.entries = register(monkeypatch, server.server_port)
         monkeypatch.setattr(downloads, "_out_of_reach", set())
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("CHEMOSENSE_OFFLINE")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -115,16 +119,29 @@ def test_a_failed_download_says_why_and_leaves_nothing(server, cache, tmp_path, 
         fetch(name)
     assert str(tmp_path) not in str(error.value)
     assert not list(cache.iterdir())
-    assert is_available("good")
-    assert not is_available("good", name)
+    assert fetch("good").read_bytes() == CONTENT
 
 
-def test_a_silent_server_is_waited_for_only_once(server, monkeypatch):
-    monkeypatch.setattr(downloads, "PATIENCE", 0.5)
+@pytest.mark.parametrize("name", ["429", "503", "slow"])
+def test_one_busy_or_slow_reply_is_tried_again(server, monkeypatch, name):
+    monkeypatch.setattr(downloads, "PATIENCE", 1)
+    assert fetch(name).read_bytes() == CONTENT
+
+
+def test_the_command_fails_if_a_file_is_missing(server, monkeypatch, capsys):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    for names, status in {("good",): 0, ("good", "gone"): 1}.items():
+        monkeypatch.setattr(downloads, "registry", {name: server.entries[name] for name in names}.copy)
+        assert main(["data"]) == status
+    assert "answered with status 404" in capsys.readouterr().out
+
+
+def test_a_silent_server_is_waited_for_with_one_file_only(server, monkeypatch):
+    monkeypatch.setattr(downloads, "PATIENCE", 0.2)
     for name in ("silent", "good"):
         with pytest.raises(MissingDownload, match="cannot be reached"):
             fetch(name)
-    assert not [request for request in server.requests if request != ("HEAD", "/silent")]
+    assert not [request for request in server.requests if request != ("GET", "/silent")]
 
 
 def test_a_refused_connection_is_a_missing_download(server, monkeypatch):
@@ -142,7 +159,8 @@ def test_a_cache_that_cannot_be_written_names_the_remedy(server, cache):
 
 
 def test_the_inventory_downloads_only_when_asked(server, mirror):
-    del server.entries["silent"], server.entries["altered"]
+    for name in server.entries.keys() - {"good", "cut", "gone"}:
+        del server.entries[name]
     (mirror / "cut").write_bytes(CONTENT)
     assert [row.state for row in inventory(download=False)] == ["missing", "present", "missing"]
     assert not server.requests
@@ -164,7 +182,7 @@ def test_every_entry_is_pinned_and_credited():
 
 def test_an_unregistered_name_is_a_mistake_not_a_missing_file():
     with pytest.raises(InputError, match="Did you mean 'kegg"):
-        is_available("keg.gmt")
+        fetch("keg.gmt")
 
 
 @pytest.mark.parametrize("panel", [name for name, files in DOWNLOADS.items() if files])

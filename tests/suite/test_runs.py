@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 import pytest
+from tests.conftest import is_available
 
 from chemosense.claims.published import claims_of
-from chemosense.data.downloads import is_available
 from chemosense.data.panels import DOWNLOADS
 from chemosense.suite import notebooks
 from chemosense.suite.folder import ResultsFolder
@@ -61,7 +61,7 @@ def test_the_executed_notebook_is_clean(results, run):
 def test_a_run_without_its_download_is_named_with_the_remedy(results):
     for run in listed_runs():
         reason = ResultsFolder(results).manifest.runs[run.name].not_run
-        assert is_available(*DOWNLOADS.get(run.panel, ())) != ("chemosense data" in reason)
+        assert all(map(is_available, DOWNLOADS.get(run.panel, ()))) != ("chemosense data" in reason)
 
 
 def test_the_check_command_passes(chemosense, results):

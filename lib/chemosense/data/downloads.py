@@ -8,9 +8,7 @@ import csv
 import hashlib
 import logging
 import os
-import threading
 import warnings
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -21,10 +19,10 @@ from urllib.parse import urlsplit
 from chemosense.errors import InputError, MissingDownload, did_you_mean
 from chemosense.locations import DATA
 
-PATIENCE = 5.0
-"""Seconds that a server has to answer before it is taken to be out of reach."""
+PATIENCE = (4.0, 20.0)
+"""Seconds to wait for a connection, and then for each reply."""
+RETRIES = 2
 
-_STALL = 20.0  # Seconds without a byte that end a transfer already under way.
 _out_of_reach: set[str] = set()
 
 
@@ -79,16 +77,6 @@ def fetch(name: str) -> Path:
     return path
 
 
-def is_available(*names: str) -> bool:
-    """Whether every named file can be had. Like `fetch`, this downloads what is missing."""
-    try:
-        for name in names:
-            fetch(name)
-    except MissingDownload:
-        return False
-    return True
-
-
 def inventory(download: bool) -> list[Status]:
     """The state of every registered file, after fetching the missing ones if `download` is true."""
     found = {name: _locate(entry, download) for name, entry in registry().items()}
@@ -139,36 +127,26 @@ def _download(entry: Download) -> Path:
     """Fetch into the cache. pooch writes to a temporary file, and moves it only if the hash is right."""
     if os.environ.get("CHEMOSENSE_OFFLINE", "") not in ("", "0"):
         raise MissingDownload("CHEMOSENSE_OFFLINE forbids downloading it")
+    import requests
+
     pooch, host = _pooch(), urlsplit(entry.url).netloc
-    if host in _out_of_reach or not _answers(entry.url):
-        _out_of_reach.add(host)
+    if host in _out_of_reach:
         raise MissingDownload(f"{host} cannot be reached")
     logger = pooch.get_logger()
     level = logger.level
     logger.setLevel(logging.WARNING)  # Its progress messages would put local paths into notebooks.
     try:
-        downloader = pooch.HTTPDownloader(timeout=(PATIENCE, _STALL), chunk_size=1 << 16)
-        return Path(pooch.retrieve(entry.url, entry.sha256, entry.file, _folder("cache"), None, downloader))
+        hashes, urls = {entry.file: entry.sha256}, {entry.file: entry.url}
+        files = pooch.Pooch(_folder("cache"), "", hashes, urls, retry_if_failed=RETRIES)
+        downloader = pooch.HTTPDownloader(timeout=PATIENCE, chunk_size=1 << 16)
+        return Path(files.fetch(entry.file, downloader=downloader))
+    except (requests.ConnectionError, requests.Timeout):
+        _out_of_reach.add(host)  # Its other files are not waited for.
+        raise MissingDownload(f"{host} cannot be reached") from None
     except (OSError, ValueError) as error:
         raise MissingDownload(_cause(error, host)) from None
     finally:
         logger.setLevel(level)
-
-
-def _answers(url: str) -> bool:
-    """Whether the server replies in time."""
-    pooch, replied = _pooch(), threading.Event()
-
-    def ask() -> None:
-        with suppress(OSError):
-            pooch.HTTPDownloader(timeout=PATIENCE)(url, None, None, check_only=True)
-            replied.set()
-
-    # A socket's timeout leaves out the name look-up, and starts afresh for each of a host's addresses.
-    thread = threading.Thread(target=ask, daemon=True)
-    thread.start()
-    thread.join(PATIENCE)
-    return replied.is_set()
 
 
 def _cause(error: OSError | ValueError, host: str) -> str:

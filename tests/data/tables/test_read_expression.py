@@ -177,3 +177,21 @@ def test_limits(save):
     for path in save("w.csv", too_wide), save("l.csv", too_long), save("x.gct", "#1.2\n60000\t9000\n"):
         with pytest.raises(InputError, match="too large"):
             read_expression(path)
+
+
+@pytest.mark.parametrize(
+    ("top", "filler", "message"),
+    [
+        (b"gene,A\nTP53,1\n", b"\n", "millions of blank lines"),
+        (b"gene,A\n" + b"TP53,1\n" * 100, b"\r\n", "millions of blank lines"),
+        (b"#1.2\n", b" \n", "millions of blank lines"),
+        (b"!Series_title\tx\n", b"!" * 999 + b"\n", "too large.*unpacked"),
+    ],
+    ids=["near the top", "further down", "GCT", "not blank"],
+)
+def test_a_gzip_that_unpacks_without_end_is_refused(tmp_path, monkeypatch, top, filler, message):
+    monkeypatch.setattr(limits, "MAX_BYTES", 10**6)
+    monkeypatch.setattr(limits, "MAX_BLANK_BYTES", 10**5)
+    (tmp_path / "x.gz").write_bytes(gzip.compress(top + filler * (4 * 10**6 // len(filler))))
+    with pytest.raises(InputError, match=message):
+        read_expression(tmp_path / "x.gz")

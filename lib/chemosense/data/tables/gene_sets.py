@@ -31,7 +31,7 @@ def read_gmt(path: str | PathLike[str]) -> dict[str, list[str]]:
 def read_exclusions(path: Path, symbols: pd.Series) -> pd.Index:
     """The features that a text file names, by probe or else by gene. Other words do no harm."""
     with open_text(path) as file:
-        names = {gene_key(name.strip("\"' ")) for name in re.split(r"[\r\n\t,;]", file.read())}
+        names = {gene_key(name.strip("\"' ")) for name in re.split(r"[\r\n\t,;]", "".join(file))}
     excluded = symbols.index.map(gene_key).isin(names)
     if not excluded.any():
         excluded = symbols.map(gene_key).isin(names).to_numpy()

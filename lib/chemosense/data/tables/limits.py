@@ -1,5 +1,6 @@
 """The largest tables that are read."""
 
+import gzip
 from pathlib import Path
 
 from chemosense.errors import InputError
@@ -10,6 +11,8 @@ MAX_VALUES = 250_000_000
 MAX_TEXT_CELLS = 50_000_000
 """For responses and annotations, whose cells are held as text."""
 MAX_LINE_CHARACTERS = 100 * MAX_FEATURES
+MAX_BYTES = 5 * 10**9
+MAX_BLANK_BYTES = 5 * 10**6
 
 
 def too_large(name: str, why: str) -> InputError:
@@ -21,8 +24,23 @@ def check_bytes(path: Path, is_workbook: bool) -> None:
     """Refuse a file by its size. A workbook is unpacked whole before its shape is known."""
     if is_workbook and path.stat().st_size > 250 * 10**6:
         raise InputError(f"{path.name} is too large: the limit for a workbook is 250 MB. Save it as CSV.")
-    if path.stat().st_size > 5 * 10**9:
+    if path.stat().st_size > MAX_BYTES:
         raise too_large(path.name, "the limit is 5,000 MB")
+
+
+class LimitedGzip(gzip.GzipFile):
+    """A gzipped file, whose size is known only as it is read, and can be a thousand times that on disk."""
+
+    _blank = 0
+
+    def read1(self, size: int = -1) -> bytes:
+        block = super().read1(size)
+        self._blank = 0 if block.strip(b"\r\n ") else self._blank + len(block)
+        if self._blank > MAX_BLANK_BYTES:
+            raise InputError(f"{Path(self.name).name} holds millions of blank lines. Export it again.")
+        if self.tell() > MAX_BYTES:
+            raise too_large(Path(self.name).name, "the limit is 5,000 MB, unpacked")
+        return block
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:

@@ -2,12 +2,12 @@
 
 import csv
 import datetime
-import gzip
 import re
 import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TextIO, TypeAlias
@@ -78,9 +78,9 @@ def file_format(
 @contextmanager
 def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     """A UTF-8 file, gzipped or not. What goes wrong while it is read becomes an InputError."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Any = limits.LimitedGzip if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors=errors) as handle:
+        with TextIOWrapper(opener(path, "rb"), "utf-8-sig", errors) as handle:
             yield handle
     except UnicodeDecodeError:
         advice = (
