@@ -1,6 +1,6 @@
 """The one evaluation: inside each fold rank the features, fit on the best N for many N, predict the rest."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,17 +13,32 @@ from chemosense.arrays import Floats, Indices, Mask
 from chemosense.evaluation.folds import Split, codes, splits_of
 from chemosense.evaluation.metrics import accuracy, best_position, negative_squared_error
 from chemosense.methods.adapter import Adapter
-from chemosense.methods.base import PathEstimator, PathModel
-from chemosense.methods.gathering import take_block, take_rows
+from chemosense.methods.base import Downdate, PathEstimator, PathModel, Remainder
+from chemosense.methods.gathering import checked_rows, take_block, take_rows
 from chemosense.methods.ranking import best_first
+from chemosense.methods.ridge import GeneRidge
 
 Screen = Callable[[Floats, Floats, Indices], Indices]
 """From a fold's training features, responses and rows of X, the columns that may be ranked."""
+
+
+@dataclass(frozen=True)
+class RowScreen:
+    """A screen that needs only the training rows of X, so that no fold is copied out for it."""
+
+    columns: Callable[[Indices], Indices]
+
+    def __call__(self, X: Floats, y: Floats, rows: Indices) -> Indices:
+        return self.columns(rows)
+
 
 InnerFolds = Callable[[Floats, Indices | None], Indices]
 """From a fold's training responses and groups, the inner fold of each training row, numbered from zero."""
 
 Metric = Callable[[Floats, Floats], Any]
+
+_FEWEST_TO_SHARE = 4
+"""With fewer splits, sums over all the samples cost more than they save."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,43 +149,76 @@ class _Procedure:
     sizes: Indices
     groups: Indices | None
     screen: Screen | None
-    ranked: bool
+    ranking: Indices | None
+    """If given, the columns that X was cut down to, which are already in order."""
     inner: InnerFolds | None
     criterion: Metric
+    downdate: Downdate | None = None
 
     def __call__(self, train: Indices, test: Indices) -> Fold:
-        y, every_row = self.y[train], np.arange(len(train))
+        y, rows = self.y[train], self.rows[train]
         if _is_constant(y):
             return self.empty_fold(y, test)
         if isinstance(self.method, Adapter):
             return self.adapted_fold(self.method, train, test)
-        X, has_gaps = take_rows(self.X, self.rows[train])
-        X = imputed(X) if has_gaps else X
-        columns = None if self.screen is None else self.screen(X, y, self.rows[train])
-        if columns is not None:
-            if not len(columns):
-                return self.empty_fold(y, test)
-            X, _ = take_block(X, every_row, columns)
+        columns = self.screen.columns(rows) if isinstance(self.screen, RowScreen) else None
+        remainder, X = self.remainder(train), None
+        if remainder is None or self.inner is not None:
+            X = self.block(rows, columns)
+            if columns is None and self.screen is not None:
+                columns = np.asarray(self.screen(X, y, rows), dtype=np.intp)
+                X, _ = take_block(X, np.arange(len(y)), columns)
+        if columns is not None and not len(columns):
+            return self.empty_fold(y, test)
 
-        sizes = np.minimum(self.sizes, X.shape[1])
-        best = np.arange(sizes[-1]) if self.ranked else best_first(self.method.merit(X, y), sizes[-1])
-        X_best, _ = take_block(X, every_row, best)
-        ranking = best if columns is None else columns[best]
+        sizes = np.minimum(self.sizes, self.X.shape[1] if columns is None else len(columns))
         groups = None if self.groups is None else self.groups[train]
-        model = self.method.fit_path(X_best, y, sizes, groups)
-
+        ranking, model = self.fit(X, y, rows, columns, sizes, groups, remainder)
         scores = np.empty((0, len(sizes)))
         if len(test):
             held_out, has_gaps = take_block(self.X, self.rows[test], ranking)
             if has_gaps:
-                held_out = np.where(np.isnan(held_out), X_best.mean(axis=0), held_out)
+                held_out = np.where(np.isnan(held_out), self.block(rows, ranking).mean(axis=0), held_out)
             scores = model.scores(held_out)
         inner = model.tuning_scores
-        if self.inner is not None:
-            inner = self.inner_criterion(
-                X_best if self.ranked else X, y, groups, self.inner(y, groups), sizes
-            )
-        return Fold(test, scores, ranking, inner, model)
+        if X is not None and self.inner is not None:
+            inner = self.inner_criterion(X, y, groups, self.inner(y, groups), sizes)
+        return Fold(test, scores, ranking if self.ranking is None else self.ranking, inner, model)
+
+    def block(self, rows: Indices, columns: Indices | None) -> Floats:
+        """Some training rows, with their gaps filled."""
+        X, has_gaps = take_rows(self.X, rows) if columns is None else take_block(self.X, rows, columns)
+        return imputed(X) if has_gaps else X
+
+    def remainder(self, train: Indices) -> Remainder | None:
+        if self.downdate is None:
+            return None
+        held = _all_but(train, len(self.y))
+        return self.downdate(held) if len(held) else None
+
+    def fit(
+        self,
+        X: Floats | None,
+        y: Floats,
+        rows: Indices,
+        columns: Indices | None,
+        sizes: Indices,
+        groups: Indices | None,
+        remainder: Remainder | None,
+    ) -> tuple[Indices, PathModel]:
+        """Rank the screened columns and fit on the best: from the remainder, or else from their values X."""
+        if remainder is not None:
+            best = best_first(remainder.merit if columns is None else remainder.merit[columns], sizes[-1])
+            ranking = best if columns is None else columns[best]
+            if remainder.fit:
+                return ranking, remainder.fit(ranking, sizes)
+            return ranking, self.method.fit_path(self.block(rows, ranking), y, sizes, groups)
+        assert X is not None
+        if self.ranking is not None:
+            return np.arange(sizes[-1]), self.method.fit_path(X, y, sizes, groups)
+        best = best_first(self.method.merit(X, y), sizes[-1])
+        model = self.method.fit_path(take_block(X, np.arange(len(y)), best)[0], y, sizes, groups)
+        return best if columns is None else columns[best], model
 
     def adapted_fold(self, method: Adapter, train: Indices, test: Indices) -> Fold:
         """The estimator meets the columns in their order and with their gaps, as in scikit-learn."""
@@ -185,15 +233,17 @@ class _Procedure:
         if not len(ranking := columns[model.columns]):
             return self.empty_fold(y, test)
         held_out = self.X[np.ix_(self.rows[test] if len(test) else [], ranking)]
-        return Fold(test, model.scores(held_out), ranking, model=model)
+        used = ranking if self.ranking is None else self.ranking[ranking]
+        return Fold(test, model.scores(held_out), used, model=model)
 
     def inner_criterion(
         self, X: Floats, y: Floats, groups: Indices | None, fold_of: Indices, sizes: Indices
     ) -> Floats:
-        if not self.ranked and _all_folds_can_fit(y, fold_of):
+        if self.ranking is None and _all_folds_can_fit(y, fold_of):
             return self.criterion(y, self.method.inner_scores(X, y, fold_of, sizes, groups))
         rows = np.arange(len(y))
         within = replace(self, X=X, rows=rows, y=y, sizes=sizes, groups=groups, screen=None, inner=None)
+        within.downdate = None
         folds = [
             within(train, test) if len(train) else self.empty_fold(y, test)
             for train, test in splits_of(fold_of)
@@ -208,6 +258,15 @@ class _Procedure:
 @njit(cache=True)
 def _is_constant(y: Floats) -> bool:
     return bool(min(y) == max(y))
+
+
+@njit(cache=True)
+def _all_but(train: Indices, n_samples: int) -> Mask:
+    """Which samples do not train; empty if they are the majority, or if any trains twice."""
+    held = np.ones(n_samples, np.bool_)
+    for sample in train:
+        held[sample] = False
+    return held if n_samples - len(train) == held.sum() <= len(train) else held[:0]
 
 
 @njit(cache=True)
@@ -256,24 +315,40 @@ def evaluate(
     """
     X, y = np.asarray(X, dtype=np.float64), np.asarray(y, dtype=np.float64)
     path = np.asarray(sizes, dtype=np.intp)
-    classifies = method.classifies
+    classifies, splits = method.classifies, list(splits)
+    ranking = None if ranking is None else ranking[: path[-1]]
     if isinstance(method, Adapter):
         if inner is not None:
             raise ValueError("An adapted estimator has one size, so inner folds have nothing to choose.")
-        method = method if ranking is None else method.on_columns(ranking[: path[-1]], selecting=False)
+        method = method if ranking is None else method.on_columns(ranking, selecting=False)
     procedure = _Procedure(
         method=method,
-        X=np.ascontiguousarray(X) if ranking is None else X.take(ranking[: path[-1]], axis=1),
+        X=np.ascontiguousarray(X) if ranking is None else X.take(ranking, axis=1),
         rows=np.arange(len(y)) if rows is None else rows,
         y=y,
         sizes=path,
         groups=None if groups is None else codes(groups),
         screen=screen if ranking is None else None,
-        ranked=ranking is not None,
+        ranking=ranking,
         inner=inner,
         criterion=criterion or (accuracy if classifies else negative_squared_error),
     )
-    folds = [procedure(train, test) for train, test in splits]
-    if ranking is not None:
-        folds = [replace(fold, ranking=ranking[fold.ranking]) for fold in folds]
-    return Evaluation(folds, path, y, classifies)
+    shares = screen is None or (isinstance(screen, RowScreen) and method.univariate and inner is None)
+    if shares and len(splits) >= _FEWEST_TO_SHARE and ranking is None and np.isfinite(y).all():
+        procedure.downdate = method.downdate(procedure.X, checked_rows(procedure.rows, len(X)), y)
+    return Evaluation([procedure(train, test) for train, test in splits], path, y, classifies)
+
+
+def evaluate_together(
+    method: GeneRidge, X: Floats, Y: Floats, splits: Sequence[Split], rows: Indices
+) -> Iterator[Evaluation]:
+    """What `evaluate` gives for each row of Y on every feature, but with no models and no order of merit."""
+    by_fold, every, sizes = [], np.arange(X.shape[1]), np.array([X.shape[1]])
+    for train, test in splits:
+        training, has_gaps = take_rows(X, rows[train])
+        by_fold.append(
+            method.scores_together(imputed(training) if has_gaps else training, Y[:, train], X[rows[test]])
+        )
+    for k, y in enumerate(Y):
+        folds = [Fold(test, each[k, :, None], every) for (_, test), each in zip(splits, by_fold, strict=True)]
+        yield Evaluation(folds, sizes, y, classifies=False)

@@ -1,9 +1,10 @@
 """What the methods share: each supplies a merit for every feature and a fit along the path of N."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +13,8 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from chemosense.arrays import Floats, Indices
+from chemosense.arrays import Floats, Indices, Mask
+from chemosense.methods.gathering import take_block, take_rows
 from chemosense.methods.ranking import best_first
 
 
@@ -51,16 +53,32 @@ class LinearPath:
         return (X[:, : len(self.centre)] - self.centre) @ self.coefficients.T + self.mean_response
 
 
+class Remainder(NamedTuple):
+    """What a method knows of a fold's training samples, once the others are taken out of its sums.
+
+    `fit` takes a ranking and sizes. It is None if the method must read the ranked features themselves.
+    """
+
+    merit: Floats
+    fit: Callable[[Indices, Indices], PathModel] | None = None
+
+
+Downdate = Callable[[Mask], Remainder | None]
+"""From which samples are held out, the remainder; None if that would cost too many digits."""
+
+
 class PathEstimator(BaseEstimator, ABC):
     """A scikit-learn estimator that ranks its features inside `fit`.
 
-    `merit`, `fit_path` and `inner_scores` are the fast route, which `evaluate` takes. They validate nothing
-    and leave the estimator unchanged. They take finite, C-ordered float64 arrays, with classes as 0.0 and
-    1.0, both present. `fit` validates its input and fits a path of length one.
+    `merit`, `downdate`, `fit_path` and `inner_scores` are the fast route, which `evaluate` takes. They
+    validate nothing and leave the estimator unchanged. They take finite, C-ordered float64 arrays, with
+    classes as 0.0 and 1.0, both present. `fit` validates its input and fits a path of length one.
     """
 
     n_features: int | None
     classifies = False
+    univariate = True
+    """Whether a feature's merit is the same whatever other features there are."""
 
     @abstractmethod
     def merit(self, X: Floats, y: Floats) -> Floats:
@@ -73,6 +91,13 @@ class PathEstimator(BaseEstimator, ABC):
         Sizes never decrease, may repeat, and lie between 1 and the number of columns. A method that tunes
         itself keeps the rows of one group in one fold.
         """
+
+    def downdate(self, X: Floats, rows: Indices, y: Floats) -> Downdate | None:
+        """Sum over `X[rows]` once, so that each fold pays only for the samples that it holds out.
+
+        None if the method has no such sums, or if those rows have a gap.
+        """
+        return None
 
     def check_parameters(self) -> None:
         """Raise ValueError for a constructor argument that the method cannot use."""
@@ -90,11 +115,11 @@ class PathEstimator(BaseEstimator, ABC):
         """
         scores = np.empty((len(y), len(sizes)))
         for fold in range(fold_of.max() + 1):
-            train, test = fold_of != fold, fold_of == fold
-            ranking = best_first(self.merit(X[train], y[train]), sizes[-1])
-            ranked = X.take(ranking, axis=1)
-            model = self.fit_path(ranked[train], y[train], sizes, None if groups is None else groups[train])
-            scores[test] = model.scores(ranked[test])
+            train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+            ranking = best_first(self.merit(take_rows(X, train)[0], y[train]), sizes[-1])
+            ranked, held_out = (take_block(X, rows, ranking)[0] for rows in (train, test))
+            model = self.fit_path(ranked, y[train], sizes, None if groups is None else groups[train])
+            scores[test] = model.scores(held_out)
         return scores
 
     def _rank_and_fit(self, X: Floats, y: Floats) -> Self:

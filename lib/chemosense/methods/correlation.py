@@ -1,10 +1,15 @@
 """Pearson's correlation of every feature with a response."""
 
+from functools import partial
+
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from chemosense.arrays import Floats
+from chemosense.arrays import Floats, Indices, Mask
+from chemosense.methods.base import Downdate, PathRegressor, Remainder
+from chemosense.methods.gathering import copy_block
+from chemosense.methods.moments import CANCELLED
 
 ROUNDING = 1e-14
 """Values whose standard deviation is at most this share of their size are constant but for rounding."""
@@ -34,33 +39,103 @@ def pearson(X: ArrayLike, y: ArrayLike) -> Floats:
         raise ValueError(
             f"X must have one row for each value of y, but their shapes are {X.shape} and {y.shape}."
         )
-    deviations = y - y[0]
-    deviations -= deviations.mean()
-    length = np.sqrt(deviations @ deviations)
-    if length <= ROUNDING * abs(y[0]) * np.sqrt(len(y)):
-        return np.zeros(X.shape[1])
-    return _correlate(X, deviations / length)
+    return _pearson(X, np.arange(len(y)), np.ascontiguousarray(y))
+
+
+class CorrelationRanked(PathRegressor):
+    """A regression on the features that correlate best with the response."""
+
+    def merit(self, X: Floats, y: Floats) -> Floats:
+        """The size of each feature's correlation with the response."""
+        return np.abs(pearson(X, y))
+
+    def downdate(self, X: Floats, rows: Indices, y: Floats) -> Downdate | None:
+        """From each feature's sum, sum of squares and sum of products with the response."""
+        direction = _direction(y)
+        whole = _sums(X, rows, direction, X[rows[0]])
+        return partial(_remainder, X, rows, direction, whole) if np.isfinite(whole[1].sum()) else None
+
+
+def _remainder(X: Floats, rows: Indices, direction: Floats, whole: Floats, held: Mask) -> Remainder | None:
+    merit = _merit_without(X, rows, direction, whole, held)
+    return Remainder(merit) if len(merit) else None
 
 
 @njit(cache=True, error_model="numpy")
-def _correlate(X: Floats, direction: Floats) -> Floats:
-    """Correlate the columns of X with a centred vector of length one."""
-    n, p = X.shape
-    sums, squares, r = np.zeros(p), np.zeros(p), np.zeros(p)
-    # Measuring from the first row takes out any offset, which would otherwise swamp the sums of squares.
-    origin = X[0]
-    # Four rows to a pass is twice as fast as one. The first row, which adds nothing, fills up the last pass.
-    for i in range(1, n, 4):
-        i1, i2, i3 = i + 1 if i + 1 < n else 0, i + 2 if i + 2 < n else 0, i + 3 if i + 3 < n else 0
-        x0, x1, x2, x3 = X[i], X[i1], X[i2], X[i3]
-        w0, w1, w2, w3 = direction[i], direction[i1], direction[i2], direction[i3]
-        for j in range(p):
+def _direction(y: Floats) -> Floats:
+    """y centred and of length one, or zeros if it is constant."""
+    deviations = y - y[0]
+    deviations -= deviations.mean()
+    length = np.sqrt((deviations * deviations).sum())
+    return deviations * (0.0 if length <= ROUNDING * abs(y[0]) * np.sqrt(len(y)) else 1 / length)
+
+
+@njit(cache=True, error_model="numpy")
+def _sums(X: Floats, rows: Indices, direction: Floats, origin: Floats) -> Floats:
+    """Over some rows, each column's sum, sum of squares and sum of products with `direction`.
+
+    Measuring from `origin`, one of the samples, takes out any offset, which would swamp the squares.
+    """
+    n, found = len(rows), np.zeros((3, len(origin)))
+    sums, squares, products = found[0], found[1], found[2]
+    # Four rows to a pass is twice as fast as one.
+    for i in range(0, n - 3, 4):
+        x0, x1, x2, x3 = X[rows[i]], X[rows[i + 1]], X[rows[i + 2]], X[rows[i + 3]]
+        w0, w1, w2, w3 = direction[i], direction[i + 1], direction[i + 2], direction[i + 3]
+        for j in range(len(origin)):
             d0, d1, d2, d3 = x0[j] - origin[j], x1[j] - origin[j], x2[j] - origin[j], x3[j] - origin[j]
             sums[j] += d0 + d1 + d2 + d3
             squares[j] += d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
-            r[j] += d0 * w0 + d1 * w1 + d2 * w2 + d3 * w3
-    for j in range(p):
-        spread = squares[j] - sums[j] * sums[j] / n
-        constant = spread <= n * (ROUNDING * origin[j]) ** 2
-        r[j] = 0.0 if constant else np.minimum(np.maximum(r[j] / np.sqrt(spread), -1.0), 1.0)
+            products[j] += d0 * w0 + d1 * w1 + d2 * w2 + d3 * w3
+    for i in range(n - n % 4, n):
+        x0, w0 = X[rows[i]], direction[i]
+        for j in range(len(origin)):
+            d0 = x0[j] - origin[j]
+            sums[j] += d0
+            squares[j] += d0 * d0
+            products[j] += d0 * w0
+    return found
+
+
+@njit(cache=True, error_model="numpy")
+def _r(product: float, spread: float, n: int, level: float) -> float:
+    """From a column's product with a direction and its sum of squares about its mean."""
+    constant = spread <= n * (ROUNDING * level) ** 2
+    return 0.0 if constant else np.minimum(np.maximum(product / np.sqrt(spread), -1.0), 1.0)
+
+
+@njit(cache=True, error_model="numpy")
+def _pearson(X: Floats, rows: Indices, y: Floats) -> Floats:
+    n, origin = len(rows), X[rows[0]]
+    found, r = _sums(X, rows, _direction(y), origin), np.empty(len(origin))
+    for j in range(len(r)):
+        r[j] = _r(found[2, j], found[1, j] - found[0, j] * found[0, j] / n, n, origin[j])
     return r
+
+
+@njit(cache=True, error_model="numpy")
+def _merit_without(X: Floats, rows: Indices, direction: Floats, whole: Floats, held: Mask) -> Floats:
+    """The size of each r among the samples that are not held; empty if they hold little of y's spread."""
+    kept, origin, rest = rows[~held], X[rows[0]], direction[~held]
+    n, mean = len(kept), rest.mean()
+    length = np.sqrt(((rest - mean) ** 2).sum())
+    if length * length < CANCELLED:
+        return np.empty(0)
+    out, merit = _sums(X, rows[held], direction[held], origin), np.empty(len(origin))
+    n_cancelled, per_sample, per_length = 0, 1 / n, 1 / length
+    for j in range(len(merit)):
+        total = whole[0, j] - out[0, j]
+        spread = whole[1, j] - out[1, j] - total * total * per_sample
+        r = _r((whole[2, j] - out[2, j] - total * mean) * per_length, spread, n, origin[j])
+        cancelled = spread < CANCELLED * whole[1, j]
+        merit[j] = np.nan if cancelled else abs(r)
+        n_cancelled += cancelled
+    if n_cancelled:
+        # Typically a gene that is at the floor in every line but those held out: start again.
+        again = np.flatnonzero(np.isnan(merit))
+        block = np.empty((n, len(again)))
+        copy_block(X, kept, again, block)
+        r_again = _pearson(block, np.arange(n), rest)
+        for j in range(len(again)):
+            merit[again[j]] = abs(r_again[j])
+    return merit

@@ -22,7 +22,7 @@ def take_block(X: Floats, rows: Indices, columns: Indices) -> tuple[Floats, bool
     (array([[2., 1.]]), False)
     """
     taken = np.empty((len(rows), len(columns)))
-    return taken, _copy_block(X, rows, columns, taken)
+    return taken, copy_block(X, rows, columns, taken)
 
 
 @njit(cache=True)
@@ -37,7 +37,8 @@ def _copy_rows(X: Floats, rows: Indices, taken: Floats) -> bool:
 
 
 @njit(cache=True)
-def _copy_block(X: Floats, rows: Indices, columns: Indices, taken: Floats) -> bool:
+def copy_block(X: Floats, rows: Indices, columns: Indices, taken: Floats) -> bool:
+    """`take_block` into a given array, for other kernels."""
     for j in range(len(columns)):
         _within(columns[j], X.shape[1])
     gaps = 0
@@ -47,6 +48,24 @@ def _copy_block(X: Floats, rows: Indices, columns: Indices, taken: Floats) -> bo
             taken[i, j] = value = row[np.uintp(columns[j])]
             gaps += value != value
     return gaps > 0
+
+
+@njit(cache=True)
+def lowest_known(X: Floats, rows: Indices) -> Floats:
+    """Each column's lowest known value in these rows, or zero if it has none, without a copy of them."""
+    lowest = np.full(X.shape[1], np.inf)
+    for row in checked_rows(rows, len(X)):
+        for j in range(len(lowest)):
+            lowest[j] = X[row, j] if X[row, j] < lowest[j] else lowest[j]
+    return np.where(lowest < np.inf, lowest, 0.0)
+
+
+@njit(cache=True)
+def checked_rows(rows: Indices, n_rows: int) -> Indices:
+    """The rows, once they are known to be safe for a kernel that reads them in place."""
+    for row in rows:
+        _within(row, n_rows)
+    return rows
 
 
 @njit(cache=True)

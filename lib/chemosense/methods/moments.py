@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from chemosense.arrays import Floats, Indices
+from chemosense.arrays import Floats, Indices, Mask
 from chemosense.errors import InputError
 from chemosense.methods.base import two_classes
 
@@ -17,7 +17,7 @@ A feature that is constant within each class but differs between them would have
 still ranks first and outvotes the others, and their merits are not lost to rounding beside it.
 """
 
-_CANCELLED = 1e-4
+CANCELLED = 1e-4
 """Removing rows that held all but this share of a sum of squares leaves too few good digits in it."""
 
 _QUICKER_AFRESH = 8
@@ -71,20 +71,27 @@ def _update(moments: Moments, sample: Floats, label: int, sign: float) -> None:
 @njit(cache=True)
 def class_moments(X: Floats, y: Floats) -> Moments:
     """The moments of X (samples × features) in the classes y = 0 and y = 1, in one pass."""
+    return moments_of_rows(X, np.arange(len(y)), y)
+
+
+@njit(cache=True)
+def moments_of_rows(X: Floats, rows: Indices, y: Floats) -> Moments:
+    """The same for `X[rows]`."""
     shape = (2, X.shape[1])
-    moments = Moments(X[0].copy(), np.zeros(2), np.zeros(shape), np.zeros(shape))
-    for row in range(len(y)):
-        _update(moments, X[row], int(y[row]), 1.0)
+    moments = Moments(X[rows[0]].copy(), np.zeros(2), np.zeros(shape), np.zeros(shape))
+    for i in range(len(y)):
+        _update(moments, X[rows[i]], int(y[i]), 1.0)
     return moments
 
 
 @njit(cache=True, error_model="numpy")
-def hold_out(whole: Moments, X: Floats, y: Floats, fold_of: Indices, fold: int, rest: Moments) -> None:
-    """Write into `rest` the moments without one fold, at a cost that grows only with the fold's size."""
+def hold_out(whole: Moments, X: Floats, rows: Indices, y: Floats, held: Mask) -> Moments:
+    """The moments without the samples that are held, at a cost that grows only with their number."""
+    rest = Moments(whole.origin, np.empty(2), np.empty(whole.means.shape), np.empty(whole.means.shape))
     for label in range(2):
         n_out = 0
-        for row in range(len(y)):
-            n_out += y[row] == label and fold_of[row] == fold
+        for i in range(len(y)):
+            n_out += y[i] == label and held[i]
         afresh = n_out > 0 and whole.counts[label] - n_out <= _QUICKER_AFRESH
         share = 0.0 if afresh else 1.0
         means, squares = rest.means[label], rest.squares[label]
@@ -92,20 +99,22 @@ def hold_out(whole: Moments, X: Floats, y: Floats, fold_of: Indices, fold: int, 
         rest.counts[label] = share * whole.counts[label]
         for j in range(len(means)):
             means[j], squares[j] = share * whole_means[j], share * whole_squares[j]
-        for row in range(len(y)):
-            if y[row] == label and (fold_of[row] != fold) == afresh:
-                _update(rest, X[row], label, 1.0 if afresh else -1.0)
-        if afresh or not n_out:
-            continue
-        for j in range(len(means)):
-            if squares[j] < _CANCELLED * whole_squares[j]:
+        for i in range(len(y)):
+            if y[i] == label and held[i] != afresh:
+                _update(rest, X[rows[i]], label, 1.0 if afresh else -1.0)
+        n_cancelled = 0
+        for j in range(len(means) if n_out and not afresh else 0):
+            n_cancelled += squares[j] < CANCELLED * whole_squares[j]
+        for j in range(len(means) if n_cancelled else 0):
+            if squares[j] < CANCELLED * whole_squares[j]:
                 # Typically a gene that is at the floor in every line but the one held out: start again.
                 means[j] = squares[j] = count = 0.0
-                for row in range(len(y)):
-                    if y[row] == label and fold_of[row] != fold:
+                for i in range(len(y)):
+                    if y[i] == label and not held[i]:
                         count += 1
-                        x = X[row, j] - rest.origin[j]
+                        x = X[rows[i], j] - rest.origin[j]
                         means[j], squares[j] = _welford(means[j], squares[j], x, count, 1.0)
+    return rest
 
 
 @njit(cache=True, error_model="numpy")

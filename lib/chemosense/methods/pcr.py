@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
+from numba import njit
 
 from chemosense.arrays import Floats, Indices
-from chemosense.methods.base import LinearPath, PathRegressor
-from chemosense.methods.correlation import ROUNDING, pearson
+from chemosense.methods.base import LinearPath
+from chemosense.methods.correlation import ROUNDING, CorrelationRanked
 from chemosense.methods.spectral import solve_along_blocks, solve_along_sums
 
 NEGLIGIBLE = 1e-7
@@ -24,7 +25,7 @@ class PCRPath(LinearPath):
     explained_variance: Floats
 
 
-class ScreenedPCR(PathRegressor):
+class ScreenedPCR(CorrelationRanked):
     """Regress on the leading principal components of the features most correlated with the response.
 
     Parameters
@@ -69,55 +70,74 @@ class ScreenedPCR(PathRegressor):
         if not isinstance(self.scale, bool | np.bool_):
             raise ValueError(f"scale must be True or False, not {self.scale!r}.")
 
-    def merit(self, X: Floats, y: Floats) -> Floats:
-        """The size of each feature's correlation with the response."""
-        return np.abs(pearson(X, y))
-
     def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> PCRPath:
         """Fit on the first N columns of X for each N in `sizes`. Nothing is tuned, so groups play no part."""
-        Z, centre, weights = _standardise(X[:, : sizes[-1]], self.scale)
-        mean_response = float(y.mean())
-        coefficients, held = _regress(Z, y - mean_response, sizes, int(self.n_components))
-        total = np.einsum("ij,ij->j", Z, Z).cumsum()[sizes - 1]
-        share = np.divide(held, total, out=np.zeros(len(sizes)), where=total > 0)
+        Z, centre, weights, squares = _standardise(X, sizes[-1], bool(self.scale))
+        mean, coefficients, held, declined = _regress(Z, y, sizes, int(self.n_components))
+        for i in np.flatnonzero(np.isnan(held)) if declined else ():
+            coefficients[i, : sizes[i]], held[i] = _regress_by_svd(
+                Z[:, : sizes[i]], y - mean, self.n_components
+            )
         coefficients *= weights
-        return PCRPath(centre, coefficients, mean_response, np.minimum(share, 1.0))
+        return PCRPath(centre, coefficients, mean, np.minimum(held / squares[sizes - 1], 1.0))
 
 
-def _standardise(X: Floats, scale: bool) -> tuple[Floats, Floats, Floats]:
-    """Z = (X − centre) × weights, with the centre and the weights. A constant column has no weight."""
+@njit(cache=True, error_model="numpy")
+def _standardise(X: Floats, stop: int, scale: bool) -> tuple[Floats, Floats, Floats, Floats]:
+    """Z = (X − centre) × weights for `stop` columns; the centre, the weights, and Z's running sum of squares.
+
+    A constant column has no weight.
+    """
+    n = len(X)
+    Z, centre, squares, weights = np.empty((n, stop)), np.zeros(stop), np.zeros(stop), np.empty(stop)
     # Centring in two steps leaves columns that sum to zero whatever their offset.
-    Z = X - X[0]
-    shift = Z.mean(axis=0)
-    Z -= shift
-    deviation = np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
-    varies = deviation > ROUNDING * np.abs(X[0])
+    for i in range(n):
+        for j in range(stop):
+            Z[i, j] = X[i, j] - X[0, j]
+            centre[j] += Z[i, j]
+    centre /= n
+    for i in range(n):
+        for j in range(stop):
+            Z[i, j] -= centre[j]
+            squares[j] += Z[i, j] * Z[i, j]
     # A factor common to all columns changes no prediction, and keeps the Gram matrix clear of overflow.
-    unit = deviation if scale else deviation.max()
-    weights = np.divide(1.0, unit, out=np.zeros(len(varies)), where=varies)
-    Z *= weights
-    return Z, X[0] + shift, weights
+    widest, total = np.sqrt(max(squares) / n), 1e-300
+    for j in range(stop):
+        deviation = np.sqrt(squares[j] / n)
+        weights[j] = 1 / (deviation if scale else widest) if deviation > ROUNDING * abs(X[0, j]) else 0.0
+        total += squares[j] * weights[j] * weights[j]
+        centre[j], squares[j] = X[0, j] + centre[j], total
+    for i in range(n):
+        for j in range(stop):
+            Z[i, j] *= weights[j]
+    return Z, centre, weights, squares
 
 
-def _regress(Z: Floats, y: Floats, sizes: Indices, n_components: int) -> tuple[Floats, Floats]:
-    """For each N, the coefficients of centred y on Z[:, :N], and the sum of squares that the components hold.
+@njit(cache=True, error_model="numpy")
+def _regress(Z: Floats, y: Floats, sizes: Indices, n_components: int) -> tuple[float, Floats, Floats, bool]:
+    """The mean of y, and for each N its coefficients on Z[:, :N] and the components' sum of squares.
 
+    That sum is NaN where the eigenproblem was declined, and last comes whether any was.
     ZᵀZ and ZZᵀ have the same eigenvalues but for zeros, so each N takes the smaller of the two.
     """
-    rank = min(n_components, len(Z) - 1)
+    rank, mean, narrow = min(n_components, len(Z) - 1), y.mean(), (sizes < len(Z)).sum()
     coefficients, held = np.zeros((len(sizes), Z.shape[1])), np.full(len(sizes), np.nan)
-    narrow = np.searchsorted(sizes, len(Z))
+    columns, centred = Z.T.copy(), y - mean
     if narrow > 0:
-        first = Z[:, : sizes[narrow - 1]]
-        solutions, held[:narrow] = solve_along_blocks(first.T @ first, y @ first, sizes[:narrow], rank)
-        coefficients[:narrow, : first.shape[1]] = solutions
+        first = columns[: sizes[narrow - 1]]
+        solutions, sums = solve_along_blocks(first @ first.T, first @ centred, sizes[:narrow], rank)
+        for i in range(narrow):
+            held[i] = sums[i]
+            for j in range(sizes[i]):
+                coefficients[i, j] = solutions[i, j]
     if narrow < len(sizes) and rank > 0:
-        solutions, held[narrow:] = solve_along_sums(np.ascontiguousarray(Z.T), y, sizes[narrow:], rank)
-        np.matmul(solutions, Z, out=coefficients[narrow:])
-        coefficients[np.arange(Z.shape[1]) >= sizes[:, None]] = 0.0
-    for i in np.flatnonzero(np.isnan(held)):
-        coefficients[i, : sizes[i]], held[i] = _regress_by_svd(Z[:, : sizes[i]], y, n_components)
-    return coefficients, held
+        solutions, sums = solve_along_sums(columns, centred, sizes[narrow:], rank)
+        solutions = solutions @ Z
+        for i in range(narrow, len(sizes)):
+            held[i] = sums[i - narrow]
+            for j in range(sizes[i]):
+                coefficients[i, j] = solutions[i - narrow, j]
+    return mean, coefficients, held, np.isnan(held.sum())
 
 
 def _regress_by_svd(Z: Floats, y: Floats, n_components: int) -> tuple[Floats, float]:

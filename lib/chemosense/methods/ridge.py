@@ -1,15 +1,15 @@
 """Ridge regression on every feature, from a Gram matrix that responses on the same samples can share."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices
-from chemosense.methods.base import LinearPath, PathRegressor
-from chemosense.methods.correlation import pearson
+from chemosense.methods.base import LinearPath
+from chemosense.methods.correlation import CorrelationRanked
 from chemosense.methods.ranking import best_first
 from chemosense.methods.standardising import Standardiser
 
@@ -17,6 +17,7 @@ PENALTIES = np.logspace(2, -3, 21)
 """In units of a training sample's mean squared distance from the centre. Ties go to the heavier penalty."""
 
 _BLOCK = 1024
+_RESPONSES_AT_ONCE = 64
 
 
 class RidgeFit(NamedTuple):
@@ -38,7 +39,7 @@ class RidgePath(LinearPath):
     penalties: Floats
 
 
-class GeneRidge(PathRegressor):
+class GeneRidge(CorrelationRanked):
     """Ridge regression on z-scored genes, with the best of 21 penalties by leave-one-out.
 
     Parameters
@@ -64,20 +65,27 @@ class GeneRidge(PathRegressor):
     def __init__(self, n_features: int | None = None) -> None:
         self.n_features = n_features
 
-    def merit(self, X: Floats, y: Floats) -> Floats:
-        """The size of each feature's correlation with the response."""
-        return np.abs(pearson(X, y))
-
     def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> RidgePath:
         """Fit on the first N columns of X for each N in `sizes`. The penalty ignores groups."""
         standardiser = Standardiser.of(X[:, : sizes[-1]])
-        Z, gram = standardiser(X[:, : sizes[-1]]), np.zeros((len(y), len(y)))
+        Z = standardiser(X[:, : sizes[-1]])
         coefficients, penalties = np.zeros((len(sizes), sizes[-1])), np.empty(len(sizes))
-        for k, (start, stop) in enumerate(pairwise([0, *sizes])):
-            gram += Z[:, start:stop] @ Z[:, start:stop].T
-            dual, _, penalties[k] = ridge(gram, y)
-            coefficients[k, :stop] = dual @ Z[:, :stop]
+        for k, (size, spectrum) in enumerate(zip(sizes, _spectra(Z, sizes), strict=True)):
+            duals, (penalties[k],) = _ridges(*spectrum, y[None])
+            coefficients[k, :size] = duals[0] @ Z[:, :size]
         return RidgePath(standardiser.centre, coefficients * standardiser.weights, float(y.mean()), penalties)
+
+    def scores_together(self, X: Floats, Y: Floats, new: Floats) -> Floats:
+        """Responses × new samples: for each row of Y, the predictions of its own fit on every column of X.
+
+        The responses share the z-scores and the eigenvectors, which are nearly all of the work.
+        """
+        standardiser = Standardiser.of(X)
+        Z = standardiser(X)
+        (spectrum,) = _spectra(Z, [X.shape[1]])
+        parts = np.split(Y, range(_RESPONSES_AT_ONCE, len(Y), _RESPONSES_AT_ONCE))
+        duals = np.concatenate([_ridges(*spectrum, part)[0] for part in parts])
+        return np.linalg.multi_dot([duals, Z, standardiser(new).T]) + Y.mean(axis=1, keepdims=True)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit on X, which is samples × genes."""
@@ -106,11 +114,8 @@ def ridge(gram: Floats, y: Floats) -> RidgeFit:
     """Fit on the training samples' inner products, with the penalty of least leave-one-out squared error."""
     if not spread(gram) > 1e-12 * gram.diagonal().mean():
         return RidgeFit(np.zeros(len(y)), y.mean(), np.inf)
-    penalties = PENALTIES * spread(gram)
-    (duals,), diagonal = ridge_duals(gram, y[None], penalties)
-    best = least_error(duals / diagonal)
-    dual = duals[best] - duals[best].mean()
-    return RidgeFit(dual, y.mean() - gram.mean(axis=0) @ dual, float(penalties[best]))
+    (dual,), (penalty,) = _ridges(*_spectrum(gram), y[None])
+    return RidgeFit(dual, y.mean() - gram.mean(axis=0) @ dual, float(penalty))
 
 
 def spread(gram: Floats) -> float:
@@ -123,16 +128,52 @@ def ridge_duals(gram: Floats, responses: Floats, penalties: Floats) -> tuple[Flo
 
     A dual over that diagonal is the sample's leave-one-out residual.
     """
-    n, means = len(gram), gram.mean(axis=0)
-    values, vectors = np.linalg.eigh(gram - means - means[:, None] + means.mean())
-    inverses = 1 / (values + penalties[:, None])
-    rotated = ((responses - responses.mean(axis=1, keepdims=True)) @ vectors)[:, None] * inverses
-    duals = (rotated.reshape(-1, n) @ vectors.T).reshape(rotated.shape)
-    # The intercept is not penalised, which takes its 1/n out of each leverage.
-    return duals, inverses @ (vectors**2).T - 1 / (n * penalties[:, None])
+    return _duals(*_spectrum(gram), responses, penalties)
 
 
 def least_error(residuals: Floats) -> int:
     """The row of penalties × samples with the least squared error, or the first of those that tie."""
-    errors = (residuals**2).mean(axis=1)
+    errors = np.vecdot(residuals, residuals)
     return int(best_first(errors.max() - errors, 1)[0])
+
+
+def _spectrum(gram: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues of a Gram matrix, once centred, and the samples' principal components."""
+    means = gram.mean(axis=0)
+    values, vectors = np.linalg.eigh(gram - means - means[:, None] + means.mean())
+    values = np.maximum(values, 0.0)
+    return values, vectors * np.sqrt(values)
+
+
+def _spectra(Z: Floats, sizes: Iterable[int]) -> Iterator[tuple[Floats, Floats]]:
+    """The same for the first N columns of centred Z, for each N: from ZᵀZ or ZZᵀ, whichever is smaller."""
+    gram, summed = np.zeros((len(Z), len(Z))), 0
+    for size in sizes:
+        if size < len(Z):
+            values, vectors = np.linalg.eigh(Z[:, :size].T @ Z[:, :size])
+            yield values, Z[:, :size] @ vectors
+        else:
+            gram += Z[:, summed:size] @ Z[:, summed:size].T
+            summed = size
+            yield _spectrum(gram)
+
+
+def _duals(values: Floats, components: Floats, responses: Floats, penalties: Floats) -> tuple[Floats, Floats]:
+    n, centred = len(components), responses - responses.mean(axis=1, keepdims=True)
+    inverses = 1 / (values + penalties[:, None])
+    shrunk = ((centred @ components)[:, None] * inverses).reshape(-1, len(values))
+    residuals = centred[:, None] - (shrunk @ components.T).reshape(len(responses), -1, n)
+    # The intercept is not penalised, and adds 1/n to each leverage.
+    leverages = 1 / n + inverses @ (components**2).T
+    return residuals / penalties[:, None], (1 - leverages) / penalties[:, None]
+
+
+def _ridges(values: Floats, components: Floats, responses: Floats) -> tuple[Floats, Floats]:
+    """For each response, the duals at the penalty of least leave-one-out error, and that penalty."""
+    if not values.sum() > 0:
+        return np.zeros(responses.shape), np.full(len(responses), np.inf)
+    penalties = PENALTIES * values.sum() / len(components)
+    duals, diagonal = _duals(values, components, responses, penalties)
+    best = [least_error(residuals) for residuals in duals / diagonal]
+    chosen = duals[np.arange(len(responses)), best]
+    return chosen - chosen.mean(axis=1, keepdims=True), penalties[best]

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numba import njit
 
 from chemosense.arrays import Floats
 
@@ -22,20 +23,39 @@ class Standardiser(NamedTuple):
     @classmethod
     def of(cls, training: Floats) -> Self:
         """The mean of each feature, and the inverse of its SD."""
-        # Measured from its lowest value, a constant feature is exactly zero and an offset costs no digits.
-        lowest = np.nan_to_num(np.fmin.reduce(training, axis=0))
-        centred = training - lowest
-        missing = np.isnan(centred)
-        centred[missing] = 0.0
-        shift = centred.sum(axis=0) / np.maximum(len(training) - missing.sum(axis=0), 1)
-        centred -= shift
-        centred[missing] = 0.0
-        deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(training))
-        return cls(lowest + shift, np.divide(1.0, deviation, out=np.zeros(len(shift)), where=deviation > 0))
+        return cls(*_centres_and_weights(np.ascontiguousarray(training, dtype=np.float64)))
 
     def __call__(self, X: Floats) -> Floats:
         """The z-scores of these samples."""
-        Z = X - self.centre
-        Z *= self.weights
-        Z[np.isnan(Z)] = 0.0
+        Z = np.subtract(X, self.centre, order="C")
+        _weigh(np.atleast_2d(Z), self.weights)
         return Z
+
+
+@njit(cache=True, error_model="numpy")
+def _centres_and_weights(X: Floats) -> tuple[Floats, Floats]:
+    n, p = X.shape
+    # Measured from one of its values, a constant feature is exactly zero and an offset costs no digits.
+    origin, shift, known, squares = np.zeros(p), np.zeros(p), np.zeros(p), np.zeros(p)
+    for j in range(p):
+        for i in range(n):
+            if not np.isnan(X[i, j]):
+                origin[j] = X[i, j]
+                break
+    for i in range(n):
+        for j in range(p):
+            shift[j] += 0.0 if np.isnan(X[i, j]) else X[i, j] - origin[j]
+            known[j] += not np.isnan(X[i, j])
+    shift /= np.maximum(known, 1.0)
+    for i in range(n):
+        for j in range(p):
+            squares[j] += 0.0 if np.isnan(X[i, j]) else (X[i, j] - origin[j] - shift[j]) ** 2
+    return origin + shift, np.where(squares > 0, 1 / np.sqrt(squares / n), 0.0)
+
+
+@njit(cache=True)
+def _weigh(Z: Floats, weights: Floats) -> None:
+    for i in range(len(Z)):
+        for j in range(len(weights)):
+            z = Z[i, j] * weights[j]
+            Z[i, j] = 0.0 if np.isnan(z) else z

@@ -8,11 +8,12 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from chemosense.arrays import Floats, Indices
-from chemosense.methods.base import PathClassifier
+from chemosense.arrays import Floats, Indices, Mask
+from chemosense.methods.base import Downdate, PathClassifier, Remainder
 from chemosense.methods.smo import TIE, best_setting, solve
 from chemosense.methods.svm_kernels import (
     SCALINGS,
+    RangeKernel,
     Scaling,
     fit_scaling,
     linear_kernel,
@@ -79,7 +80,7 @@ class SVMPath:
 
     def scores(self, X: Floats) -> Floats:
         """Samples × sizes: the margin, positive for class 1."""
-        scaled = self.scaling.apply(np.ascontiguousarray(X), 0, self.sizes[-1])
+        scaled = self.scaling.apply(np.ascontiguousarray(X))
         margins = np.empty((len(X), len(self.sizes)))
         for at, distances in enumerate(running_distances(scaled, self.training, self.sizes)):
             kernel = np.exp(distances * (-self.gamma[at] / self.sizes[at]))
@@ -125,6 +126,8 @@ class RankedSVC(PathClassifier):
     ([1], ['R', 'S'])
     """
 
+    univariate = False
+
     def __init__(
         self,
         n_features: int | None = 500,
@@ -157,18 +160,35 @@ class RankedSVC(PathClassifier):
     def merit(self, X: Floats, y: Floats) -> Floats:
         """The squared weight of each scaled feature in a linear SVM with C = 1."""
         scaling = fit_scaling(X, self.scaling, X.shape[1])
-        kernel = linear_kernel(X, scaling)
+        every = np.arange(len(X))
+        return self._squared_weights(X, every, y, scaling, linear_kernel(X, every, scaling))
+
+    def downdate(self, X: Floats, rows: Indices, y: Floats) -> Downdate | None:
+        """From the kernel of all the samples; not for z-scores, since a fold changes every feature's SD."""
+        whole = None if self.scaling == "standard" else RangeKernel.of(X, rows, self.scaling)
+        if whole is None:
+            return None
+
+        def remainder(held: Mask) -> Remainder | None:
+            rest = whole.without(held)
+            return rest and Remainder(self._squared_weights(X, rows[~held], y[~held], *rest))
+
+        return remainder
+
+    def _squared_weights(
+        self, X: Floats, rows: Indices, y: Floats, scaling: Scaling, kernel: Floats
+    ) -> Floats:
         dual, _, converged = solve(kernel, 2 * y - 1, RANKING_C, RANKING_TOL, self.max_steps)
         self._warn_unless(converged)
         if np.ptp(kernel @ dual) < 100 * RANKING_TOL:
             # No plane beats calling every row alike. The weights are zero, but for the solver's error.
             return np.zeros(X.shape[1])
-        return linear_weights(X, scaling.origin, scaling.factor, dual) ** 2
+        return linear_weights(X, rows, scaling.origin, scaling.factor, dual) ** 2
 
     def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> SVMPath:
         """Tune and fit a radial SVM on the first N columns of X, for each N in `sizes`."""
         scaling = fit_scaling(X, self.scaling, sizes[-1])
-        training, labels = scaling.apply(X, 0, sizes[-1]), 2 * y - 1
+        training, labels = scaling.apply(X), 2 * y - 1
         costs, gammas = np.array(self.C, dtype=float, ndmin=1), np.array(self.gamma, dtype=float, ndmin=1)
         fold_of = inner_folds(y, groups, INNER_FOLDS) if costs.size * gammas.size > 1 else None
         C, gamma, accuracy, intercepts = np.empty((4, len(sizes)))

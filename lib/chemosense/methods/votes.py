@@ -5,19 +5,22 @@ N features is a running sum, so the whole path of N costs no more than its last 
 """
 
 from abc import abstractmethod
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
 
-from chemosense.arrays import Floats, Indices
-from chemosense.methods.base import PathClassifier
+from chemosense.arrays import Floats, Indices, Mask
+from chemosense.methods.base import Downdate, PathClassifier, Remainder
+from chemosense.methods.gathering import copy_block
 from chemosense.methods.moments import (
     Moments,
     class_moments,
     effect_size,
     effective_size,
     hold_out,
+    moments_of_rows,
     signal_to_noise,
 )
 from chemosense.methods.ranking import best_first
@@ -64,6 +67,16 @@ class VotingClassifier(PathClassifier):
         """Weigh the columns of X, which are in ranked order."""
         return Votes(*_fit(X, y, self._rule()), sizes)
 
+    def downdate(self, X: Floats, rows: Indices, y: Floats) -> Downdate | None:
+        """From the moments of the classes, which also give the votes."""
+        whole, rule = moments_of_rows(X, rows, y), self._rule()
+
+        def remainder(held: Mask) -> Remainder:
+            merit, *rest = _without(*whole, X, rows, y, held, rule)
+            return Remainder(merit, partial(_votes, Moments(whole.origin, *rest), rule))
+
+        return remainder if np.isfinite(whole.squares.sum()) else None
+
     def inner_scores(
         self, X: Floats, y: Floats, fold_of: Indices, sizes: Indices, groups: Indices | None = None
     ) -> Floats:
@@ -73,10 +86,14 @@ class VotingClassifier(PathClassifier):
     def _rank_and_fit(self, X: Floats, y: Floats) -> Self:
         # Reordering the moments, not the columns, saves a copy of X and a second pass over it.
         self.check_parameters()
-        size = int(min(self.n_features or X.shape[1], X.shape[1]))
-        self.ranking_, best = _best(class_moments(X, y), self._rule(), size)
-        self.model_ = Votes(_weights(best, self._rule()), best.origin, best.means, np.array([size]))
+        size, moments = int(min(self.n_features or X.shape[1], X.shape[1])), class_moments(X, y)
+        self.ranking_ = best_first(_merit(moments, self._rule()), size)
+        self.model_ = _votes(moments, self._rule(), self.ranking_, np.array([size]))
         return self
+
+
+def _votes(moments: Moments, rule: int, ranking: Indices, sizes: Indices) -> Votes:
+    return Votes(*_fit_ranked(*moments, rule, ranking), sizes)
 
 
 @njit(cache=True)
@@ -111,21 +128,6 @@ def _weights(moments: Moments, rule: int) -> Floats:
 
 
 @njit(cache=True)
-def _tally(
-    sample: Floats, weights: Floats, origin: Floats, means: Floats, sizes: Indices, margins: Floats
-) -> None:
-    """Write into `margins` one sample's sum of votes at each size."""
-    margin = distance = 0.0
-    j = np.uintp(0)
-    for k in range(len(sizes)):
-        while j < np.uintp(sizes[k]):
-            margin += weights[j] * ((sample[j] - origin[j]) - (means[0, j] + means[1, j]) / 2)
-            distance += weights[j] * (means[1, j] - means[0, j])
-            j += np.uintp(1)
-        margins[k] = margin if abs(margin) > _TIE * distance else 0.0
-
-
-@njit(cache=True)
 def _merit_of_samples(X: Floats, y: Floats, rule: int) -> Floats:
     return _merit(class_moments(X, y), rule)
 
@@ -136,44 +138,77 @@ def _fit(X: Floats, y: Floats, rule: int) -> tuple[Floats, Floats, Floats]:
     return _weights(moments, rule), moments.origin, moments.means
 
 
+# The next two take and give moments as plain arrays: from Python, a named tuple costs microseconds.
+
+
+@njit(cache=True)
+def _without(
+    origin: Floats,
+    counts: Floats,
+    means: Floats,
+    squares: Floats,
+    X: Floats,
+    rows: Indices,
+    y: Floats,
+    held: Mask,
+    rule: int,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    rest = hold_out(Moments(origin, counts, means, squares), X, rows, y, held)
+    return _merit(rest, rule), rest.counts, rest.means, rest.squares
+
+
+@njit(cache=True)
+def _fit_ranked(
+    origin: Floats, counts: Floats, means: Floats, squares: Floats, rule: int, ranking: Indices
+) -> tuple[Floats, Floats, Floats]:
+    n = len(ranking)
+    best = Moments(np.empty(n), counts, np.empty((2, n)), np.empty((2, n)))
+    for k in range(n):
+        j = np.uintp(ranking[k])
+        best.origin[k] = origin[j]
+        best.means[0, k], best.means[1, k] = means[0, j], means[1, j]
+        best.squares[0, k], best.squares[1, k] = squares[0, j], squares[1, j]
+    return _weights(best, rule), best.origin, best.means
+
+
 @njit(cache=True)
 def _margins(X: Floats, weights: Floats, origin: Floats, means: Floats, sizes: Indices) -> Floats:
-    margins = np.empty((len(X), len(sizes)))
-    for row in range(len(X)):
-        _tally(X[row], weights, origin, means, sizes, margins[row])
+    """Samples × sizes: the sum of the votes."""
+    margins, midpoints, ties = np.empty((len(X), len(sizes))), np.empty(sizes[-1]), np.empty(sizes[-1])
+    distance = 0.0
+    for j in range(sizes[-1]):
+        distance += weights[j] * (means[1, j] - means[0, j])
+        midpoints[j], ties[j] = (means[0, j] + means[1, j]) / 2, _TIE * distance
+    running = np.empty((2, sizes[-1]))
+    # Two samples to a pass, since each sum must wait for the one before it.
+    for one in range(0, len(X), 2):
+        other, first, second = min(one + 1, len(X) - 1), 0.0, 0.0
+        for j in range(sizes[-1]):
+            first += weights[j] * ((X[one, j] - origin[j]) - midpoints[j])
+            second += weights[j] * ((X[other, j] - origin[j]) - midpoints[j])
+            running[0, j], running[1, j] = first, second
+        for k in range(len(sizes)):
+            last = np.uintp(sizes[k] - 1)
+            first, second = running[0, last], running[1, last]
+            margins[one, k] = first if abs(first) > ties[last] else 0.0
+            margins[other, k] = second if abs(second) > ties[last] else 0.0
     return margins
 
 
 @njit(cache=True)
-def _take(values: Floats, ranking: Indices, ranked: Floats) -> None:
-    for k in range(len(ranking)):
-        ranked[k] = values[np.uintp(ranking[k])]
-
-
-@njit(cache=True)
-def _best(moments: Moments, rule: int, n_best: int) -> tuple[Indices, Moments]:
-    """The best features, and their moments in that order."""
-    ranking = best_first(_merit(moments, rule), n_best)
-    best = Moments(np.empty(n_best), moments.counts, np.empty((2, n_best)), np.empty((2, n_best)))
-    _take(moments.origin, ranking, best.origin)
-    for label in range(2):
-        _take(moments.means[label], ranking, best.means[label])
-        _take(moments.squares[label], ranking, best.squares[label])
-    return ranking, best
-
-
-@njit(cache=True)
 def _held_out_margins(X: Floats, y: Floats, fold_of: Indices, sizes: Indices, rule: int) -> Floats:
-    whole = class_moments(X, y)
-    rest = Moments(whole.origin, np.zeros(2), np.zeros(whole.means.shape), np.zeros(whole.means.shape))
-    sample = np.empty(sizes[-1])
-    margins = np.empty((len(y), len(sizes)))
+    whole, rows, margins = class_moments(X, y), np.arange(len(y)), np.empty((len(y), len(sizes)))
     for fold in range(max(fold_of) + 1):
-        hold_out(whole, X, y, fold_of, fold, rest)
-        ranking, best = _best(rest, rule, sizes[-1])
-        weights = _weights(best, rule)
-        for row in range(len(y)):
-            if fold_of[row] == fold:
-                _take(X[row], ranking, sample)
-                _tally(sample, weights, best.origin, best.means, sizes, margins[row])
+        held = fold_of == fold
+        rest, test = hold_out(whole, X, rows, y, held), np.flatnonzero(held)
+        ranking = best_first(_merit(rest, rule), sizes[-1])
+        weights, origin, means = _fit_ranked(
+            rest.origin, rest.counts, rest.means, rest.squares, rule, ranking
+        )
+        samples = np.empty((len(test), len(ranking)))
+        copy_block(X, test, ranking, samples)
+        found = _margins(samples, weights, origin, means, sizes)
+        for i in range(len(test)):
+            for k in range(len(sizes)):
+                margins[test[i], k] = found[i, k]
     return margins

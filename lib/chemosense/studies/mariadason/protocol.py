@@ -1,6 +1,7 @@
 """The method: the expression filter, the jackknife of the regression, and its variations."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from chemosense.evaluation.controls import majority_or_mean
 from chemosense.evaluation.folds import deal, leave_one_out
 from chemosense.evaluation.intervals import bootstrap, refitted
 from chemosense.evaluation.metrics import best_position
-from chemosense.evaluation.paths import Evaluation, Fold, imputed
+from chemosense.evaluation.paths import Evaluation, Fold, RowScreen
 from chemosense.evaluation.seeds import stream
+from chemosense.methods.gathering import lowest_known
 from chemosense.methods.pcr import ScreenedPCR
 from chemosense.methods.ranking import best_first
 
@@ -27,21 +29,15 @@ N_ROUNDS = 2
 """Of ten folds, on a large table. A regression's r depends little on the folds."""
 
 
-@dataclass(frozen=True)
-class BestExpressed:
-    """A screen for the genes whose lowest value is highest: our stand-in for 'above background throughout'.
+def best_expressed(X: Floats, count: int, rows: Indices) -> Indices:
+    """The genes whose lowest value in these rows is highest: our stand-in for 'above background throughout'.
 
-    >>> BestExpressed(2)(np.array([[9.0, 3.0, 5.0], [1.0, 4.0, 6.0]]))
+    >>> best_expressed(np.array([[9.0, 3.0, 5.0], [1.0, 4.0, 6.0]]), 2, np.arange(2))
     array([1, 2])
     """
-
-    count: int
-
-    def __call__(self, X: Floats, *_: Any) -> Indices:
-        lowest = X.min(axis=0)
-        kept = np.zeros(len(lowest), dtype=np.bool_)
-        kept[best_first(lowest - lowest.min(), self.count)] = True
-        return np.flatnonzero(kept)
+    lowest, kept = lowest_known(X, rows), np.zeros(X.shape[1], dtype=np.bool_)
+    kept[best_first(lowest - lowest.min(), count)] = True
+    return np.flatnonzero(kept)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,13 +50,14 @@ class Regression(Protocol):
     n_expressed: int
     lines_per_component: int = 1
 
-    def screen(self, task: Task) -> BestExpressed | None:
-        return BestExpressed(self.n_expressed) if self.n_expressed < task.X.shape[1] else None
+    def screen(self, task: Task) -> RowScreen | None:
+        count = self.n_expressed
+        return RowScreen(partial(best_expressed, task.X, count)) if count < task.X.shape[1] else None
 
     def candidates(self, task: Task) -> Indices:
         """The genes that pass the filter on all the task's lines."""
         screen = self.screen(task)
-        return screen(imputed(task.X[task.rows])) if screen else super().candidates(task)
+        return screen.columns(task.rows) if screen else super().candidates(task)
 
     def measure(self, task: Task) -> Measure:
         return AUC if task.classes else CORRELATION

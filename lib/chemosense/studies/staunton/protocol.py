@@ -10,7 +10,7 @@ from chemosense.arrays import Floats, Indices, Mask
 from chemosense.assessment import HeldOut, Protocol, Task
 from chemosense.evaluation import folds
 from chemosense.evaluation.metrics import accuracy, balanced_accuracy
-from chemosense.evaluation.paths import Evaluation, Metric, Screen, imputed
+from chemosense.evaluation.paths import Evaluation, Metric, RowScreen, Screen, imputed
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.gathering import take_rows
 from chemosense.methods.variation import variable_genes
@@ -92,7 +92,7 @@ class Voting(Protocol):
     p: Parameters
     intensities: Floats | None
 
-    def passing(self, pairs: Indices, X: object, y: object, rows: Indices) -> Indices:
+    def passing(self, pairs: Indices, rows: Indices) -> Indices:
         """The genes that vary enough over these rows, and within those pairs of rows that are among them."""
         assert self.intensities is not None
         p, rows = self.p, np.sort(rows)
@@ -109,12 +109,12 @@ class Voting(Protocol):
         ).nonzero()[0]
 
     def screen(self, task: Compound) -> Screen | None:  # type: ignore[override]
-        return None if self.intensities is None else partial(self.passing, task.rows[task.pairs])
+        return None if self.intensities is None else RowScreen(partial(self.passing, task.rows[task.pairs]))
 
     def candidates(self, task: Compound) -> Indices:  # type: ignore[override]
         if self.intensities is None:
             return super().candidates(task)
-        passing = self.passing(task.rows[task.pairs], None, None, task.rows[task.splits[0][0]])
+        passing = self.passing(task.rows[task.pairs], task.rows[task.splits[0][0]])
         return passing if len(passing) else super().candidates(task)
 
     def criterion(self, task: Compound) -> Metric:  # type: ignore[override]
