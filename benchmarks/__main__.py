@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.harness import run
 from chemosense.suite.provenance import versions
 
-RACES = ("svm", "pcr", "sam", "voting", "dlda", "predict", "estimators", "readers")
+RACES = ("svm", "pcr", "sam", "voting", "dlda", "permutations", "predict", "estimators", "readers")
 REPORTS = ("startup", "compare")
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 @dataclass(frozen=True)
 class SelfTimed:
-    """What a peer in another process returns, so that starting R or Java is not held against it."""
+    """What a peer returns if it keeps its own time: to leave out the start of R or Java, or to scale up."""
 
     answer: Any
     seconds: float
@@ -22,7 +22,7 @@ class Race:
     """One piece of work, done by us and by each peer on the same input and folds.
 
     `agree(our_answer, peer_answer)` raises AssertionError if they differ. `goal` is the ratio to reach
-    against the fastest peer.
+    against the fastest peer. Where ours is long, a shorter `rehearsal` compiles it and shows its memory.
     """
 
     work: str
@@ -30,6 +30,7 @@ class Race:
     peers: Mapping[str, Callable[[], Any]]
     agree: Callable[[Any, Any], None]
     goal: float = 1.0
+    rehearsal: Callable[[], Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,11 @@ def peak_megabytes(work: Callable[[], Any]) -> float:
 def run(race: Race) -> Outcome:
     """Run a race on one thread. Ours is run once beforehand, so that compiling is not counted."""
     with threadpool_limits(1):
-        race.ours()
+        rehearsal = race.rehearsal or race.ours
+        rehearsal()
         answer, seconds = best_time(race.ours)
         peers = {}
         for name, peer in race.peers.items():
             theirs, peers[name] = best_time(peer)
             race.agree(answer, theirs)
-        return Outcome(race, seconds, peers, peak_megabytes(race.ours))
+        return Outcome(race, seconds, peers, peak_megabytes(rehearsal))

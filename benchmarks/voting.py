@@ -37,7 +37,7 @@ def nci60_screen() -> Race:
         lambda: [counts_of(protocol.fit(task)) for task in tasks],
         {"NumPy": lambda: [numpy_voting.confusion(intensities, found.X, *each, LARGEST_N) for each in given]},
         np.testing.assert_array_equal,
-        goal=10,
+        goal=20,
     )
 
 

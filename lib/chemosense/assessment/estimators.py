@@ -1,5 +1,6 @@
 """`assess`: any scikit-learn estimator, through the same checks as the papers' methods."""
 
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -17,7 +18,7 @@ from chemosense.assessment.task import Task
 from chemosense.errors import InputError
 from chemosense.evaluation.copies import with_copies
 from chemosense.evaluation.cross_validation import aligned, checked_inputs, checked_splits
-from chemosense.evaluation.folds import first_rows, repeated_k_fold
+from chemosense.evaluation.folds import first_rows
 from chemosense.evaluation.parallel import Workers
 from chemosense.evaluation.seeds import stream
 from chemosense.figures.checks import against_chance
@@ -81,20 +82,23 @@ def assess(
     if line.max() + 1 < FEWEST_GROUPS or 1 in counts:
         raise InputError(f"An assessment needs {FEWEST_GROUPS} independent samples, with two in each class.")
 
-    if cv is None:
-        splits = repeated_k_fold(target, N_FOLDS, stream(random_state, "folds"), line)
-    else:
-        splits = checked_splits(cv, target, groups, classifies=classes is not None, repeats=True)
-        splits = [(train[~np.isin(line[train], line[test])], test) for train, test in splits]
-        if any(len(set(target[train])) < 2 for train, _ in splits):
-            raise InputError("cv has a split that trains on only one class or value. Shuffle or stratify it.")
     method = as_path_method(clone(estimator), classes is not None, features, classes)
     size = min(method.n_features or values.shape[1], values.shape[1])
+    protocol = Protocol(method=method, sizes=np.array([size]), n_genes=size)
+    task = Task("", values.copy(), np.arange(len(values)), target, line, (), classes is not None)
+    if cv is None:
+        task = protocol.dealt(task, N_FOLDS, stream(random_state, "folds"))
+    else:
+        splits = checked_splits(cv, target, groups, classifies=classes is not None, repeats=True)
+        splits = type(splits)((train[~np.isin(line[train], line[test])], test) for train, test in splits)
+        if any(len(set(target[train])) < 2 for train, _ in splits):
+            raise InputError("cv has a split that trains on only one class or value. Shuffle or stratify it.")
+        task = replace(task, splits=splits)
     genes = pd.RangeIndex(values.shape[1]) if features is None else features
     labels = {name: pd.Series(each, name=name) for name, each in known.items() if each is not None}
     found = EstimatorAssessment(
-        protocol=Protocol(method=method, sizes=np.array([size]), n_genes=size),
-        tasks=[Task("", values.copy(), np.arange(len(values)), target, line, splits, classes is not None)],
+        protocol=protocol,
+        tasks=[task],
         lines=pd.Series(np.asarray(samples if groups is None else groups)[first_rows(line)[line]], samples),
         genes=genes.to_series(),
         labels={name: each for name, each in labels.items() if each.nunique() > 1},

@@ -1,5 +1,6 @@
 """What is done to a task: the screen, the method, the choice of N and the measure."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,9 +10,10 @@ from numpy.typing import ArrayLike
 from chemosense.arrays import Floats, Indices
 from chemosense.assessment.held_out import BALANCED_ACCURACY, CORRELATION, HeldOut, Measure
 from chemosense.assessment.task import Task
-from chemosense.evaluation import paths
+from chemosense.evaluation import folds, paths
 from chemosense.evaluation.paths import Evaluation, Fold, InnerFolds, Metric, Screen
 from chemosense.methods.base import PathEstimator
+from chemosense.methods.ridge import GeneRidge
 
 _NONE = np.empty(0, dtype=np.intp)
 
@@ -90,6 +92,24 @@ class Protocol:
     def fit(self, task: Task, ranking: Indices | None = None) -> HeldOut:
         """Cross-validate the whole procedure; or, for a control, fit on the columns of `ranking` in order."""
         return self.read(task, self.evaluate(task, self.screen(task), ranking))
+
+    def shares_fits(self, task: Task) -> bool:
+        """Whether many responses on the same folds cost about one: so for ridge on every gene."""
+        return (
+            isinstance(self.method, GeneRidge) and self.sizes[0] >= task.X.shape[1] and not self.screen(task)
+        )
+
+    def dealt(self, task: Task, n_folds: int, rng: np.random.Generator, rounds: int = folds.N_ROUNDS) -> Task:
+        """The task in rounds of folds, which are stratified unless shuffled responses are to share them."""
+        if self.shares_fits(task):
+            return replace(task, splits=folds.blind_k_fold(len(task.y), n_folds, rng, task.groups, rounds))
+        return replace(task, splits=folds.repeated_k_fold(task.y, n_folds, rng, task.groups, rounds))
+
+    def fit_together(self, task: Task, Y: Floats) -> Iterator[HeldOut]:
+        """Where it `shares_fits`, the fit with each row of Y as the response."""
+        assert isinstance(self.method, GeneRidge)
+        for found in paths.evaluate_together(self.method, task.X, Y, task.splits, task.rows):
+            yield self.read(replace(task, y=found.y), found)
 
     def at(self, sizes: ArrayLike) -> Self:
         """The protocol on these sizes, with N fixed at the last."""

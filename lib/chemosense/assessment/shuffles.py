@@ -14,6 +14,7 @@ from chemosense.arrays import Floats, Indices
 from chemosense.assessment.controls import Controls
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
+from chemosense.evaluation.folds import Blind
 from chemosense.evaluation.nulls import p_value, reaching, shuffle
 from chemosense.evaluation.seeds import stream
 
@@ -57,10 +58,32 @@ class Shuffler:
         order[rows] = rows[shuffle(len(rows), rng, within=within, groups=self.line[rows])]
         return order
 
+    def moves_responses(self, protocol: Protocol, task: Task) -> bool:
+        """Whether the responses are dealt in place of the profiles, so that all shuffles share each fit."""
+        return isinstance(task.splits, Blind) and protocol.shares_fits(task) and not self.controls.together
+
+    def responses(self, task: Task, shuffles: range) -> Floats:
+        """Shuffles × samples: each sample has the response of the one whose profile it would have had."""
+        by_row = np.empty(len(self.line))
+        by_row[task.rows] = task.y
+        return np.array([by_row[self.order(task.rows, k)[task.rows]] for k in shuffles])
+
     def null(self, statistic: Statistic, jobs: Sequence[tuple[Protocol, Task]], shuffles: range) -> Floats:
         """Shuffles × jobs × the numbers of the statistic."""
+        if statistic is scores and all(self.moves_responses(*job) for job in jobs):
+            by_job = self.controls.workers.map(
+                _together, (self, jobs, shuffles), range(len(jobs)), self.label
+            )
+            return np.swapaxes(by_job, 0, 1)
         found = self.controls.workers.map(_shuffled, (self, statistic, jobs), shuffles, self.label)
         return np.array(found, dtype=np.float64)
+
+
+def _together(shared: tuple[Shuffler, Sequence[tuple[Protocol, Task]], range], k: int) -> Floats:
+    shuffler, jobs, shuffles = shared
+    protocol, task = jobs[k]
+    fits = protocol.fit_together(task, shuffler.responses(task, shuffles))
+    return np.array([(held.score, held.score) for held in fits])
 
 
 def _shuffled(shared: tuple[Shuffler, Statistic, Sequence[tuple[Protocol, Task]]], k: int) -> list[ArrayLike]:
@@ -140,9 +163,10 @@ class Sequential:
     def tests(self, n_whole: int = 0) -> dict[int, Test]:
         """The test of each job that has something to shuffle. The first `n_whole` get every shuffle."""
         n, patience = self.shuffler.controls.n_permutations, self.shuffler.controls.patience(len(self.jobs))
+        in_rounds = patience and not all(self.shuffler.moves_responses(*job) for job in self.jobs)
         end, active = 0, list(self.nulls)
         while active and end < n:
-            end = min(max(2 * end, FIRST_ROUND), n) if patience else n
+            end = min(max(2 * end, FIRST_ROUND), n) if in_rounds else n
             self._extend(active, end)
             active = [k for k in active if k < n_whole or not patience or len(self._hits(k)) < patience]
         return {k: self._test(k, patience) for k in self.nulls}

@@ -9,12 +9,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
-from sklearn.model_selection import GroupKFold, LeaveOneOut, StratifiedGroupKFold, check_cv
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    RepeatedKFold,
+    StratifiedGroupKFold,
+    check_cv,
+)
 from sklearn.utils import check_array
 
 from chemosense.arrays import Floats, Indices
 from chemosense.errors import InputError
-from chemosense.evaluation.folds import Split, group_codes, splits_of
+from chemosense.evaluation.folds import Blind, Split, group_codes, splits_of
 from chemosense.evaluation.paths import evaluate
 from chemosense.methods.adapter import Adapter, as_path_method, check_is_predictor, is_signature
 from chemosense.methods.base import PathEstimator
@@ -207,7 +215,7 @@ def checked_splits(
     if not group.any():
         raise InputError("All the samples are in one group, so none can be held out.")
     if cv is None or isinstance(cv, LeaveOneOut):
-        return splits_of(group)
+        return Blind(splits_of(group))
     if isinstance(cv, Integral) and groups is not None:
         cv = (StratifiedGroupKFold if classifies else GroupKFold)(cv)
     rows = np.arange(len(y))
@@ -224,4 +232,6 @@ def checked_splits(
             "cv trains on a held-out sample or on one of its replicates."
             " With groups, use a splitter that keeps them whole, such as LeaveOneGroupOut or GroupKFold."
         )
-    return splits
+    # Unshuffled folds follow the order of the rows, which may have been sorted by response.
+    at_random = isinstance(cv, KFold | GroupKFold) and getattr(cv, "shuffle", False)
+    return Blind(splits) if at_random or isinstance(cv, RepeatedKFold | LeaveOneGroupOut) else splits

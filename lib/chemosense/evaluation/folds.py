@@ -9,6 +9,14 @@ from chemosense.arrays import Floats, Indices
 Split = tuple[Indices, Indices]
 """The rows to train on and the rows to predict."""
 
+
+class Blind(list[Split]):
+    """Splits that were made without a look at the response, so that shuffled responses may share them.
+
+    Stratified folds may not be shared: they would balance the real response and no other, and so flatter it.
+    """
+
+
 N_ROUNDS = 5
 """Rounds of random folds: enough that the seed moves a score by under a third of its standard error.
 
@@ -91,6 +99,13 @@ def repeated_k_fold(
     return [
         split for _ in range(rounds) for split in k_fold(len(y), n_folds, rng, strata=strata, groups=groups)
     ]
+
+
+def blind_k_fold(
+    n_samples: int, n_folds: int, rng: np.random.Generator, groups: ArrayLike | None, rounds: int = N_ROUNDS
+) -> Blind:
+    """Several rounds of folds that are not stratified."""
+    return Blind(split for _ in range(rounds) for split in k_fold(n_samples, n_folds, rng, groups=groups))
 
 
 MOST_LEFT_OUT_SINGLY = 100

@@ -1,0 +1,156 @@
+"""Folds that share sums, and responses that share fits, against one at a time and against scikit-learn."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import KFold, LeaveOneOut, RepeatedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from chemosense import DiagonalLDA, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting, assess
+from chemosense.assessment.shuffles import Sequential, scores
+from chemosense.evaluation.folds import blind_k_fold, repeated_k_fold
+from chemosense.evaluation.paths import RowScreen, evaluate, evaluate_together
+from chemosense.methods.ridge import PENALTIES
+
+METHODS = {
+    "voting": WeightedVoting(),
+    "dlda": DiagonalLDA(),
+    "pcr": ScreenedPCR(n_components=3),
+    "ridge": GeneRidge(),
+    "svm": RankedSVC(tol=1e-9, C=1, gamma=1),
+    "unscaled svm": RankedSVC(tol=1e-9, C=1, gamma=1, scaling="none"),
+}
+each_method = pytest.mark.parametrize("name", METHODS)
+seeds = st.integers(0, 9999)
+
+
+def awkward(rng, n, gaps=False):
+    """Noise with an offset; a constant gene, twins, genes at a floor in nearly every sample, and markers."""
+    X = rng.normal(size=(n, 50)) + rng.choice([0, 1e4])
+    X[:, 0], X[:, 1], X[:, 3:7] = 0.1, X[:, 2], 0.3
+    X[[0, 1, 2, 3, 4], [3, 4, 5, 6, 6]] = 5.0, -2.0, 1.0, 2.0, 0.5
+    X[:, 7:9] = rng.integers(2, size=(n, 2))
+    X[(rng.random(X.shape) < 0.05) & gaps] = np.nan
+    return X
+
+
+def response(method, rng, n):
+    return rng.permutation(n) % 2.0 if method.classifies else rng.normal(size=n) + 100
+
+
+def assert_as_one_at_a_time(method, X, y, splits, sizes, **options):
+    for fold, split in zip(evaluate(method, X, y, splits, sizes, **options).folds, splits, strict=True):
+        (alone,) = evaluate(method, X, y, [split], sizes, **options).folds
+        np.testing.assert_array_equal(fold.ranking, alone.ranking)
+        np.testing.assert_allclose(fold.scores, alone.scores, rtol=1e-6, atol=1e-6)
+
+
+@each_method
+@given(seed=seeds, n=st.integers(12, 44), gaps=st.booleans(), grouped=st.booleans(), screened=st.booleans())
+def test_folds_together_are_folds_one_at_a_time(name, seed, n, gaps, grouped, screened):
+    method, rng = METHODS[name], np.random.default_rng(seed)
+    X, y = awkward(rng, n + 3, gaps), response(method, rng, n)
+    groups = np.arange(n) // 2 if grouped else None
+    options = {"rows": rng.permutation(n + 3)[:n], "groups": groups}
+    options["screen"] = RowScreen(lambda rows: np.arange(rows[0] % 3, 40)) if screened else None
+    assert_as_one_at_a_time(method, X, y, repeated_k_fold(y, 5, rng, groups, 1), [4, 9, 60], **options)
+
+
+@each_method
+def test_the_sums_are_used_unless_there_is_a_gap(name, monkeypatch):
+    method, rng = METHODS[name], np.random.default_rng(0)
+    X, y = rng.normal(size=(20, 30)), response(method, rng, 20)
+    merit, calls = method.merit, []
+    monkeypatch.setattr(method, "merit", lambda *data: calls.append(1) or merit(*data))
+    evaluate(method, X, y, repeated_k_fold(y, 5, rng, None, 1), [5])
+    assert not calls
+    X[3, 3] = np.nan
+    evaluate(method, X, y, repeated_k_fold(y, 5, rng, None, 1), [5])
+    assert len(calls) == 5
+
+
+@pytest.mark.parametrize("name", ["voting", "dlda", "pcr", "ridge", "svm"])
+@pytest.mark.parametrize("row", [0, 7])
+def test_a_wild_held_out_value_leaves_no_trace(name, row):
+    method, rng = METHODS[name], np.random.default_rng(1)
+    X, y = rng.normal(size=(40, 30)), response(method, rng, 40)
+    X[row, :2] = 1e6, -1e6
+    splits = repeated_k_fold(y, 5, rng, None, 1)
+    assert_as_one_at_a_time(method, X, y, splits, [30])
+    if not method.classifies:
+        y[row] = 1e12
+        assert_as_one_at_a_time(method, X, y, splits, [30])
+
+
+@each_method
+def test_a_sample_may_train_twice_but_a_row_must_exist(name):
+    method, rng = METHODS[name], np.random.default_rng(2)
+    X, y = rng.normal(size=(20, 30)), response(method, rng, 20)
+    splits = [(np.append(train, train[:3]), test) for train, test in repeated_k_fold(y, 5, rng, None, 1)]
+    assert_as_one_at_a_time(method, X, y, splits, [5])
+    with pytest.raises(IndexError):
+        evaluate(method, X, y, splits, [5], rows=np.arange(1, 21))
+
+
+@given(seed=seeds, n=st.sampled_from([12, 30, 90]), gaps=st.booleans(), count=st.sampled_from([1, 70]))
+def test_responses_together_are_responses_one_at_a_time(seed, n, gaps, count):
+    rng = np.random.default_rng(seed)
+    X, rows, splits = awkward(rng, n + 3, gaps), rng.permutation(n + 3)[:n], blind_k_fold(n, 3, rng, None, 1)
+    Y = rng.normal(size=(count, n)).round(1) + rng.uniform(0, 3, (count, 1)) * np.nan_to_num(X[rows, 7])
+    together = list(evaluate_together(GeneRidge(), X, Y, splits, rows))
+    for k in {0, count // 2, count - 1}:
+        alone = evaluate(GeneRidge(), X, Y[k], splits, [X.shape[1]], rows=rows)
+        np.testing.assert_allclose(together[k].scores, alone.scores, atol=1e-7)
+
+
+def noise(seed=0):
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(24, 60)), rng.normal(size=24)
+
+
+def test_the_null_of_ridge_is_scikit_learns_on_responses_shuffled_within_batch():
+    (X, y), cv, batch = noise(), KFold(4, shuffle=True, random_state=0), np.arange(24) % 3
+    found = assess(GeneRidge(), X, y, batch=batch, cv=cv, n_permutations=5)
+    peer = make_pipeline(StandardScaler(), RidgeCV(PENALTIES * 60))
+    for k, value in enumerate(found.against_chance[0]["chance"].null):
+        order = found.shuffler().order(np.arange(24), k)
+        assert (batch[order] == batch).all()
+        assert value == pytest.approx(
+            np.corrcoef(y[order], cross_val_predict(peer, X, y[order], cv=cv))[0, 1]
+        )
+
+
+@pytest.mark.parametrize(
+    ("cv", "moves"),
+    [
+        (None, True),
+        (LeaveOneOut(), True),
+        (RepeatedKFold(n_splits=3, n_repeats=2, random_state=0), True),
+        (4, False),
+        (list(KFold(4, shuffle=True, random_state=0).split(range(24))), False),
+    ],
+)
+def test_responses_move_only_against_folds_that_cannot_know_them(cv, moves):
+    found = assess(GeneRidge(), *noise(), cv=cv)
+    assert found.shuffler().moves_responses(found.protocol, found.tasks[0]) == moves
+
+
+def test_ridges_default_folds_do_not_depend_on_the_response():
+    X, y = noise()
+    first, second = (assess(GeneRidge(), X, each).predictions["fold"] for each in (y, y[::-1]))
+    assert first.equals(second)
+
+
+def test_a_drugs_shuffles_are_the_same_alone_and_among_others():
+    X, y = noise()
+    found = assess(GeneRidge(), X, y, groups=np.arange(24) // 2)
+    jobs = [(found.protocol, replace(found.tasks[0], y=noise(k)[1])) for k in range(5)]
+    tests = Sequential(found.shuffler(), jobs, [protocol.fit(task).score for protocol, task in jobs]).tests()
+    for job, test in zip(jobs, tests.values(), strict=True):
+        alone = found.shuffler().null(scores, [job], range(len(test.null)))
+        np.testing.assert_allclose(test.null, alone[:, 0, 0], atol=1e-10)
