@@ -15,6 +15,7 @@ from chemosense.errors import InputError
 from chemosense.wording import quote
 
 _SEPARATORS = "\t;,| "
+_MOST_IN_A_LIST = 10_000_000
 
 
 def _first_lines(handle: TextIO, name: str) -> list[str]:
@@ -68,6 +69,15 @@ def text_layout(handle: TextIO, name: str) -> tuple[Layout, str]:
     for _ in range(layout.start):
         next(rows)
     return layout, separator
+
+
+def text_rows(handle: TextIO, name: str) -> list[list[str]]:
+    """Every row of a short file that may have one column and no header."""
+    separator = _find_separator(_first_lines(handle, name))
+    handle.seek(0)
+    if len(text := handle.read(_MOST_IN_A_LIST + 1)) > _MOST_IN_A_LIST:
+        raise limits.too_large(name, f"it has over {_MOST_IN_A_LIST:,} characters")
+    return list(split_rows(text.splitlines(), separator))
 
 
 def read_body(

@@ -26,53 +26,54 @@ def find(header: Sequence[str], meanings: Sequence[str]) -> list[int]:
     )
 
 
-def _words(text: str) -> tuple[str, ...]:
+def words(text: str) -> tuple[str, ...]:
+    """A list of headings, written as one text."""
     return tuple(text.split())
 
 
 # In each list the more telling heading comes first.
-PATIENT = _words(
+PATIENT = words(
     "patient patientid patientidentifier patientno patientnumber bcrpatientbarcode donor donorid subject "
     "subjectid individual individualid participant participantid caseid"
 )
-LINE = _words(
+LINE = words(
     "cellline celllinename celllineid celllines line linename celllinedisplayname primarycelllinename "
     "strippedcelllinename cell cellid cellname model modelname organoid strain segregant"
 )
-SAMPLE_ID = _words("sample sampleid sampleidentifier samplename samples modelid depmapid")
+SAMPLE_ID = words("sample sampleid sampleidentifier samplename samples modelid depmapid")
 SAMPLE = (
     *SAMPLE_ID,
     *LINE,
     *PATIENT,
-    *_words("cclename cclecelllinename cosmicid cosmicidentifier cosmicsampleid sangermodelid"),
-    *_words("geoaccession gsm barcode array chip"),
+    *words("cclename cclecelllinename cosmicid cosmicidentifier cosmicsampleid sangermodelid"),
+    *words("geoaccession gsm barcode array chip"),
 )
-SYMBOL = _words(
+SYMBOL = words(
     "genesymbol genesymbols symbol hgncsymbol hugosymbol genename externalgenename prgenesymbol gene genes "
     "geneassignment ilmngene"
 )
-PROBE = _words(
+PROBE = words(
     "idref probe probeid probeset probesetid geneid ensemblgeneid ensemblid ensembl transcriptid "
     "feature featureid marker markerid snp orf"
 )
 GENE = PROBE + SYMBOL
-UNSPECIFIC = _words("id name names identifier rownames index unnamed0")
-DESCRIPTION = _words("description genetitle genedescription title")
-DRUG_ID = _words("drugid compoundid cpdid mastercpdid broadid broadcpdid pertid nsc nscid nscnumber")
-DRUG = (*_words("drugname drug compound compoundname cpdname agent treatment inhibitor"), *DRUG_ID)
-SCREEN = _words("dataset datasetversion screenid screen")
-CONDITIONS = _words("dose doseum concentration concentrationum conc time timeh timepoint")
-REPEATS = _words("replicate rep experiment exp run batch plate well date unit units")
-FIT = _words("minconc maxconc rmse r2 slope hillslope day no number weight")
+UNSPECIFIC = words("id name names identifier rownames index unnamed0")
+DESCRIPTION = words("description genetitle genedescription title")
+DRUG_ID = words("drugid compoundid cpdid mastercpdid broadid broadcpdid pertid nsc nscid nscnumber")
+DRUG = (*words("drugname drug compound compoundname cpdname agent treatment inhibitor"), *DRUG_ID)
+SCREEN = words("dataset datasetversion screenid screen")
+CONDITIONS = words("dose doseum concentration concentrationum conc time timeh timepoint")
+REPEATS = words("replicate rep experiment exp run batch plate well date unit units")
+FIT = words("minconc maxconc rmse r2 slope hillslope day no number weight")
 
-TISSUE = _words(
+TISSUE = words(
     "tissue tissuetype tissueoforigin tissuefactor tissueid lineage oncotreelineage lineage1 primarysite "
     "siteprimary ccleprimarysite primarytissue organ gdsctissuedescriptor1 panelname cancertype tumourtype "
     "tumortype primarydisease tcgadesc tcgaclassification cancertypematchingtcgalabel oncotreecode"
 )
-GROUP = _words("replicategroup groupid replicateof group groups")
-BATCH = _words("batch batchid batchno batchnumber sequencingbatch processingbatch")
-MUTATION = _words("mutation mutationstatus mutations mutant mutated mut")
+GROUP = words("replicategroup groupid replicateof group groups")
+BATCH = words("batch batchid batchno batchnumber sequencingbatch processingbatch")
+MUTATION = words("mutation mutationstatus mutations mutant mutated mut")
 
 IDENTIFIERS = frozenset(SAMPLE + GENE + UNSPECIFIC + DRUG)
 ANNOTATIONS = IDENTIFIERS | {
@@ -80,7 +81,7 @@ ANNOTATIONS = IDENTIFIERS | {
     *TISSUE,
     *GROUP,
     *BATCH,
-    *_words(
+    *words(
         "entrez entrezid entrezgene entrezgeneid ncbigeneid accession chr chrom chromosome start end stop "
         "position pos strand length genelength efflength effectivelength biotype genebiotype genetype "
         "age sex gender plate passage replicate rep date notes note remarks comment comments purity rin "
@@ -91,10 +92,10 @@ ANNOTATIONS = IDENTIFIERS | {
 
 OF_DRUGS = (*ANNOTATIONS, *SCREEN, *CONDITIONS)
 NOT_EXPRESSION = ANNOTATIONS | {
-    *_words("response class label sensitivity"),
-    *_words("logfc log2fc log2foldchange lfcse basemean aveexpr pvalue pval padj adjpval qvalue fdr"),
+    *words("response class label sensitivity"),
+    *words("logfc log2fc log2foldchange lfcse basemean aveexpr pvalue pval padj adjpval qvalue fdr"),
 }
 """Annotations, and the outcomes and statistics that are kept in the same sheet as the genes."""
 
-SUMMARIES = frozenset(_words("total totals grandtotal sum mean average median stdev sd sem"))
+SUMMARIES = frozenset(words("total totals grandtotal sum mean average median stdev sd sem"))
 """The names of the rows and columns that spreadsheets add beneath and beside the data."""
