@@ -48,6 +48,7 @@ calibrate: $(INSTALLED) ## measure error rates and coverage by simulation; ONLY=
 pin: $(INSTALLED) ## execute every run, or RUNS="RUN ...", and accept its numbers: pins, notebooks, README
 	$(BIN)/chemosense run $(RUNS)
 	$(BIN)/python -m chemosense.suite.repin results $(RUNS)
+	$(BIN)/python -m chemosense.prediction.transfer
 
 lock: ## choose the locked versions again, with uv
 	uv pip compile -q pyproject.toml --extra test --universal --python-version 3.11 --upgrade --no-header \

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from chemosense.errors import InputError
-from chemosense.suite.runs import author, listed_runs, papers
+from chemosense.suite.runs import author, listed_runs, titles
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="chemosense",
         description="Re-run papers that predict drug response, on their data or on yours.",
-        epilog="Your own tables: chemosense run PAPER -p expression expr.csv -p response ic50.xlsx"
+        epilog="Your own tables: chemosense run signature -p expression expr.csv -p response ic50.xlsx"
         " -p sensitive low --out mine",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -54,10 +54,15 @@ def _parser() -> argparse.ArgumentParser:
         "names",
         nargs="*",
         metavar="RUN or PAPER",
-        help=f"{', '.join(map(author, papers()))}, a run such as {listed_runs()[0].name}, examples or all"
+        help=f"{', '.join(map(author, titles()))}, a run such as {listed_runs()[0].name}, examples or all"
         " (default: every run but the examples)",
     )
     _add_job_options(run)
+    predict = add("predict", _predict, "score new samples by a saved model, or by one of all of GDSC")
+    predict.add_argument("model", metavar="MODEL", help="a run's model.zip, or the word gdsc")
+    predict.add_argument("expression", type=Path, metavar="EXPRESSION", help="the new samples' table")
+    _add_parameters(predict)
+    predict.add_argument("--out", type=Path, required=True, metavar="FILE.csv", help="the table to write")
     check = add("check", _check, "hold a results folder against the pinned results")
     check.add_argument("folder", nargs="?", type=Path, default=Path("results"), metavar="DIR")
     add("data", _data, "fetch and verify the downloads, and list what is present")
@@ -67,10 +72,15 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_job_options(parser: argparse.ArgumentParser) -> None:
+def _add_parameters(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
     option("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter")
     option("-f", type=Path, metavar="PARAMS.yaml", help="read parameters from a file; -p wins")
+
+
+def _add_job_options(parser: argparse.ArgumentParser) -> None:
+    _add_parameters(parser)
+    option = parser.add_argument
     option("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     option("--jobs", type=_cores, default=-1, metavar="N", help="local cores to use (default: all)")
     option("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://host:8786")
@@ -111,6 +121,13 @@ def _compare(arguments: argparse.Namespace) -> int:
     from chemosense.suite.compare import run_comparison
 
     return run_comparison(_parameters(arguments), arguments.out, Workers(arguments.jobs, arguments.scheduler))
+
+
+def _predict(arguments: argparse.Namespace) -> int:
+    from chemosense.suite.predict import run_prediction
+
+    print(run_prediction(arguments.model, arguments.expression, _parameters(arguments), arguments.out))
+    return 0
 
 
 def _check(arguments: argparse.Namespace) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from string import digits
 from typing import Any
 
 from chemosense.errors import InputError, did_you_mean
@@ -20,7 +21,8 @@ class Run:
 
     Attributes
     ----------
-    paper : the first author and the year, such as `balko2006`, which name the notebook and the claims.
+    paper : the first author and the year, such as `balko2006`, which name the notebook and the claims;
+        or `signature`.
     panel : `own` for an example, whose `parameters` name its tables.
     citation : the paper as the report and the README name it.
     committed : whether its output is the notebook in the repository.
@@ -42,8 +44,8 @@ class Run:
     @property
     def title(self) -> str:
         """Its name for a reader."""
-        method = "The method of " if self.panel in (None, "own") else ""
-        return f"{method}{papers()[self.paper]} on {self.data}"
+        method = "The method of " if self.panel in (None, "own") and self.paper in papers() else ""
+        return f"{method}{titles()[self.paper]} on {self.data}"
 
     @property
     def notebook(self) -> Path:
@@ -64,7 +66,7 @@ class Run:
 
 def author(paper: str) -> str:
     """A paper's name without its year, which is also the name of its study."""
-    return paper[:-4]
+    return paper.rstrip(digits)
 
 
 def parameters_of(paper: str) -> Any:
@@ -92,9 +94,14 @@ def listed_runs() -> list[Run]:
     ]
 
 
-def papers() -> dict[str, str]:
-    """Each paper's citation, in the order of the runs."""
+def titles() -> dict[str, str]:
+    """Each notebook's citation or title, in the order of the runs."""
     return {run.paper: run.citation or run.paper for run in listed_runs()}
+
+
+def papers() -> dict[str, str]:
+    """The same, without the notebook that is of no paper."""
+    return {name: title for name, title in titles().items() if name != author(name)}
 
 
 def run_named(name: str, paper: str) -> Run:
@@ -107,7 +114,8 @@ def run_named(name: str, paper: str) -> Run:
 def select(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Run]:
     """The runs that these names stand for. Only `examples`, `all` and its own name select an example.
 
-    Own tables, or a `panel` among the parameters, give one run for each paper instead.
+    Own tables, or a `panel` among the parameters, give one run for each paper instead. With any parameter,
+    `signature` is run only by name.
 
     >>> [run.name for run in select(["Staunton"], {})]
     ['staunton-nci60', 'staunton-gdsc']
@@ -117,7 +125,7 @@ def select(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Run]:
     listed = listed_runs()
     on_panels = [run for run in listed if not run.is_example]
     known = {"all": listed, "examples": [run for run in listed if run.is_example]}
-    for paper in papers():
+    for paper in titles():
         known[paper] = known[author(paper)] = [run for run in on_panels if run.paper == paper]
     known |= {run.name: [run] for run in listed}
     for name in names:
@@ -126,7 +134,8 @@ def select(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Run]:
                 f"There is no run or paper {name!r}.{did_you_mean(name, filter(known.get, known))}"
                 f" The runs are {', '.join(run.name for run in listed)}."
             )
-    runs = [run for name in names for run in known[name.lower()]] or on_panels
+    unnamed = [run for run in on_panels if run.paper in papers() or not parameters]
+    runs = [run for name in names for run in known[name.lower()]] or unnamed
 
     if parameters.get("response") is not None:
         runs = [run_named(run.paper, run.paper) for run in runs]

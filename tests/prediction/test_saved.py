@@ -1,0 +1,121 @@
+"""Saved models. Those in format_1/ are of simulated tables, and every later release must open them."""
+
+import json
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+from tests.studies.simulated import load, tables
+
+from chemosense import load_model
+from chemosense.cli import main
+from chemosense.errors import InputError
+
+KEPT = Path(__file__).with_name("format_1")
+NEW = pd.read_csv(KEPT / "new.csv", index_col=0)
+
+
+def rewritten(tmp_path, kind="ridge", **members):
+    """A copy of a kept model, in which some members are changed or, for None, absent."""
+    with ZipFile(KEPT / f"{kind}.zip") as old, ZipFile(tmp_path / "model.zip", "w") as new:
+        for name, content in ({name: old.read(name) for name in old.namelist()} | members).items():
+            if content is not None:
+                new.writestr(name, content)
+    return tmp_path / "model.zip"
+
+
+def header(**changes):
+    with ZipFile(KEPT / "ridge.zip") as archive:
+        return {"model.json": json.dumps(json.loads(archive.read("model.json")) | changes)}
+
+
+def npy(values):
+    file = BytesIO()
+    np.save(file, values)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["ridge", "svm"])
+def test_a_model_of_format_1_opens_and_predicts_as_it_did(kind, tmp_path, capsys):
+    assert (
+        main(["predict", str(KEPT / f"{kind}.zip"), str(KEPT / "new.csv"), "--out", f"{tmp_path}/p.csv"]) == 0
+    )
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv"), pd.read_csv(KEPT / f"{kind}.csv"))
+    assert "Do not rely on drug1," in capsys.readouterr().out
+    assert (load_model(KEPT / f"{kind}.zip").held_out["p"] <= 0.01).tolist() == [True, False]
+
+
+def test_the_same_model_gives_the_same_bytes():
+    first, second = (load("signature", tables()).model.to_bytes() for _ in range(2))
+    assert first == second
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+        load_model(rewritten(tmp_path, **header(format=2)))
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"model.json": None},
+        {"model.json": "[]"},
+        header(drugs=[]),
+        header(genes=["G0"]),
+        {"0/weights.npy": None},
+        {"0/weights.npy": npy(np.ones(3))},
+        {"0/weights.npy": npy(np.full(30, np.nan))},
+        {"0/genes.npy": npy(np.arange(1, 31))},
+        {"0/means.npy": npy(np.array([{"a pickle"}] * 30))},
+        {"kind": "svm", "0/origin.npy": npy(np.ones(2))},
+    ],
+)
+def test_a_damaged_member_is_refused(members, tmp_path):
+    with pytest.raises(InputError, match="damaged"):
+        load_model(rewritten(tmp_path, **members))
+
+
+def test_a_changed_byte_is_refused_or_harmless(tmp_path):
+    whole, outcomes = (KEPT / "ridge.zip").read_bytes(), set()
+    for at in np.random.default_rng(0).choice(len(whole), 150, replace=False):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :]):
+            (tmp_path / "model.zip").write_bytes(damaged)
+            try:
+                outcomes.add(load_model(tmp_path / "model.zip").to_bytes())
+            except InputError:
+                outcomes.add("refused")
+    assert outcomes == {"refused", load_model(KEPT / "ridge.zip").to_bytes()}
+
+
+def test_absent_genes_count_by_their_weight():
+    model = load_model(KEPT / "ridge.zip")
+    slight, heavy = (model.predict(NEW.drop(columns=x), "drug0") for x in (["G29"], ["G0", "G1", "G2"]))
+    gap = model.predict(NEW.assign(G29=[np.nan] * 11 + [9]), "drug0")
+    np.testing.assert_allclose(slight["predicted"][:11], gap["predicted"][:11])
+    assert "predicted" not in heavy
+    assert "lack 3 of the 30 genes" in heavy.attrs["doubts"][0]
+    with pytest.raises(InputError, match="Too few genes are shared to predict 'drug0'"):
+        model.predict(NEW.iloc[:, 10:], "drug0")
+    assert set(model.predict(NEW.iloc[:, 10:])["drug"]) == {"drug1"}
+    with pytest.raises(InputError, match="Too few genes are shared: "):
+        model.predict(NEW.iloc[:, :12])
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        (["-p", "drug", "drug0"], "Did you mean 'drugs'"),
+        (["-p", "platform", "mine"], "`platform`"),
+        ([], "not a table"),
+    ],
+)
+def test_the_command_replaces_only_predictions(more, message, tmp_path, capsys):
+    out = tmp_path / "mine.csv"
+    if not more:
+        out.write_text("sample,drug,IC50\n")
+    assert main(["predict", str(KEPT / "ridge.zip"), str(KEPT / "new.csv"), "--out", str(out), *more]) == 2
+    assert message in capsys.readouterr().err
+    assert [file.read_text() for file in tmp_path.iterdir()] == ([] if more else ["sample,drug,IC50\n"])
