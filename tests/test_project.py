@@ -7,7 +7,7 @@ import pytest
 
 from chemosense.locations import NOTEBOOKS
 from chemosense.suite.pins import read_pins
-from chemosense.suite.runs import author, listed_runs, papers
+from chemosense.suite.runs import author, listed_runs, titles
 
 ROOT = NOTEBOOKS.parent
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,7 +51,7 @@ def sentences_in(source):
     return [text for text in texts if isinstance(text, str) and re.search(words, text)]
 
 
-@pytest.mark.parametrize("paper", papers())
+@pytest.mark.parametrize("paper", titles())
 def test_an_analysis_holds_no_sentence(paper):
     assert sentences_in('"""A docstring may."""\nsay(f"{drug} has a signal.")') == [" has a signal."]
     folder = ROOT / "lib" / "chemosense" / "studies" / author(paper)

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from chemosense.evaluation.parallel import Workers
-from scripts.calibrate import genes, plain, scores, screens, sequential, signals, transfer
+from scripts.calibrate import genes, plain, scores, screens, sequential, signals, signature, transfer
 from scripts.calibrate.rates import table
 
 TABLES = {
@@ -21,6 +21,7 @@ TABLES = {
     "lists": genes.list_cells,
     "enrichment": genes.one_list_cells,
     "plain": plain.cells,
+    "signature": signature.cells,
     "transfer": transfer.cells,
 }
 

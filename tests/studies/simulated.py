@@ -18,6 +18,7 @@ QUICK = {
     "ruderfer": {"sizes": [2, 10], "n_folds": 2, "C": 1, "gamma": 1},
     "mariadason": {"n_genes": 10, "fewest_genes": 5, "most_genes": 15},
     "balko": {"sizes": [5], "sam_permutations": 5, "go_term": None, "fewest_genes": 3},
+    "signature": {"n_genes": 10},
 }
 """Each paper's constants, scaled down to the tables."""
 

@@ -26,9 +26,9 @@ from chemosense.assessment.summary import summary
 from chemosense.errors import InputError
 from chemosense.evaluation.parallel import Workers
 from chemosense.studies.claims import open_ledger
-from chemosense.suite.runs import author, papers
+from chemosense.suite.runs import author, titles
 
-pytestmark = pytest.mark.parametrize("paper", [name for name in map(author, papers()) if name in QUICK])
+pytestmark = pytest.mark.parametrize("paper", [name for name in map(author, titles()) if name in QUICK])
 
 COLUMNS = {
     "classes": "sample drug response class group units",
@@ -80,7 +80,7 @@ def test_every_drug_meets_the_same_checks(paper):
 def test_one_summary_answers_and_no_claim_is_judged(paper):
     _, analysis = usual(paper)
     made = sections(analysis)
-    assert made["answer"].text == summary(analysis.checked)
+    assert made["answer"].text.startswith(summary(analysis.checked))
     assert "drug1" in made["new_samples"].text
     assert "drug0" not in made["new_samples"].text
     pinned = record(analysis)

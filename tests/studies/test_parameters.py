@@ -10,7 +10,7 @@ from chemosense.data.drugs import named_drugs
 from chemosense.errors import InputError
 from chemosense.studies.compare.parameters import Parameters as ComparisonParameters
 from chemosense.studies.parameters import CommonParameters, Sizes
-from chemosense.suite.runs import papers, parameters_of
+from chemosense.suite.runs import parameters_of, titles
 
 
 class Parameters(CommonParameters):
@@ -54,7 +54,7 @@ def test_a_label_that_papermill_took_for_a_boolean_is_text():
     assert Parameters(expression=__file__, response=__file__, sensitive=True).sensitive == "True"
 
 
-@pytest.mark.parametrize("model", [*map(parameters_of, papers()), ComparisonParameters])
+@pytest.mark.parametrize("model", [*map(parameters_of, titles()), ComparisonParameters])
 def test_every_count_but_the_seed_has_a_limit(model):
     counts = {name for name, field in model.model_fields.items() if re.search(r"\bint\b", str(field))}
     assert "n_random" in counts

@@ -10,10 +10,10 @@ from PIL import Image
 from chemosense.claims.published import claims_of
 from chemosense.locations import NOTEBOOKS
 from chemosense.suite import readme
-from chemosense.suite.runs import papers, parameters_of
+from chemosense.suite.runs import papers, parameters_of, titles
 
 
-@pytest.fixture(params=papers())
+@pytest.fixture(params=titles())
 def paper(request):
     return request.param
 
@@ -54,6 +54,7 @@ def test_cells_are_short_and_use_the_installed_library(notebook):
         assert not re.search(r"sys\.path|chemosense\.suite", cell.source)
 
 
+@pytest.mark.parametrize("paper", papers())
 def test_at_most_half_of_the_code_cells_only_call_the_study(notebook):
     cells = code_of(notebook)
     bare = [cell for cell in cells if "ledger" in cell.source and "analysis.expression" not in cell.source]

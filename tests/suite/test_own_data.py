@@ -12,7 +12,7 @@ import pytest
 from chemosense.claims.record import record_in
 from chemosense.locations import DATA, NOTEBOOKS
 from chemosense.suite import notebooks
-from chemosense.suite.runs import papers
+from chemosense.suite.runs import titles
 
 GUIDE = NOTEBOOKS.parent / "docs" / "own-data.md"
 EXAMPLES = DATA / "examples"
@@ -85,11 +85,11 @@ def test_names_stay_text_everywhere(chemosense, tmp_path):
     settings = "expression: e.csv\nresponse: r.csv\nresponse_scale: concentration\nsensitive: low\n"
     (tmp_path / "params.yaml").write_text(settings + "n_permutations: 2\nnew_expression: e.csv\n")
 
-    finished = chemosense("run", "-f", "params.yaml", "--out", "out", "--jobs", "1", cwd=tmp_path)
+    finished = chemosense("run", "all", "-f", "params.yaml", "--out", "out", "--jobs", "1", cwd=tmp_path)
     assert finished.returncode == 0, finished.stderr
     assert {file.name for file in tmp_path.iterdir()} == {"e.csv", "r.csv", "params.yaml", "out"}
     pages = [page.read_text(encoding="utf-8") for page in (tmp_path / "out").glob("*.html")]
-    assert len(pages) == 1 + len(papers())
+    assert len(pages) == 1 + len(titles())
     for page in pages:
         assert "&lt;b id=mark&gt;x" in page
         assert not re.search(r"<b id=\"?mark", page)

@@ -79,7 +79,7 @@ def test_a_notebooks_page_works_offline_on_a_phone(results, run, tmp_path):
     assert all(link.startswith("http") or leads_somewhere(link, page) for link in found["links"])
     if run.is_example:
         assert not re.search(f"Skipped:|{re.escape(str(DATA))}", page.read_text("utf-8"))
-    else:
+    elif run.paper in papers():
         assert found["formulas"]
 
 

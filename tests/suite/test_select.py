@@ -6,7 +6,7 @@ import pytest
 
 from chemosense.errors import InputError
 from chemosense.suite.pins import PINS, read_pins
-from chemosense.suite.runs import listed_runs, papers, parameters_of, select
+from chemosense.suite.runs import listed_runs, papers, parameters_of, select, titles
 
 EXAMPLES = [run for run in listed_runs() if run.is_example]
 
@@ -25,7 +25,9 @@ def test_an_example_is_run_only_when_asked_for():
 
 def test_own_tables_give_one_run_of_each_paper_without_the_parameters_of_its_example():
     runs = select(["all"], {"response": "mine.csv"})
-    assert [(run.name, run.settings()) for run in runs] == [(paper, {}) for paper in papers()]
+    assert [(run.name, run.settings()) for run in runs] == [(paper, {}) for paper in titles()]
+    unnamed = select([], {"response": "mine.csv"})
+    assert [run.name for run in unnamed] == list(papers())
 
 
 def test_a_misspelt_run_is_offered_the_nearest():

@@ -48,7 +48,7 @@ class Ledger:
         waiting = self._top("The last code cell gives the answer, and copies it here.")
         self._handle = display(waiting, raw=True, display_id=True)
 
-    def show(self, section: Section | Skipped, *figures: object, **to_save: Any) -> None:
+    def show(self, section: Section | Skipped | pd.DataFrame, *figures: object, **to_save: Any) -> None:
         """Display a section and those of its figures that could be drawn.
 
         Its tables are kept, and so is a figure that is given a name, which is written as NAME.pdf.

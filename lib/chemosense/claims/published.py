@@ -120,7 +120,9 @@ def _number(text: str) -> float:
 
 @cache
 def claims_of(paper: str) -> dict[str, Claim]:
-    """A paper's claims by id, in the table's order, which is the paper's."""
+    """A paper's claims by id, in the table's order, which is the paper's. A notebook of no paper has none."""
+    if not paper[-4:].isdecimal():
+        return {}
     with (CLAIMS / f"{paper}.csv").open(encoding="utf-8", newline="") as file:
         claims = [Claim(**row) for row in csv.DictReader(file)]  # type: ignore[arg-type]
     by_id = {claim.id: claim for claim in claims}

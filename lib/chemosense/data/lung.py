@@ -13,7 +13,7 @@ import pandas as pd
 from chemosense.data.downloads import fetch
 from chemosense.data.embedded import embedded_matrix, embedded_table
 from chemosense.data.gdsc import find_lines, gdsc_lines
-from chemosense.data.ontology import current_symbols, genes, genes_under
+from chemosense.data.ontology import current_symbols, genes, genes_under, match_genes
 from chemosense.data.r_files import read_first_slot, read_rda
 from chemosense.data.tables.gene_sets import read_gmt
 
@@ -105,6 +105,12 @@ def fold_changes() -> pd.Series:
     shared = rows[is_shared].reset_index()
     shared = shared.assign(gene=shared["gene"].str.split("///")).explode("gene")
     return rows[~is_shared].combine_first(shared.groupby("gene")["log2_fold_change"].mean())
+
+
+def published_weights() -> pd.Series:
+    """The fold change of each of the paper's genes that has one: positive if higher in sensitive lines."""
+    changes = fold_changes()
+    return match_genes(published_signature().index, changes.index).map(changes).dropna()
 
 
 def differential_genes() -> pd.Series:

@@ -13,8 +13,35 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from chemosense.arrays import Floats, Indices
+from chemosense.methods.base import LinearPath, PathEstimator
 from chemosense.methods.standardising import Standardiser
 from chemosense.wording import listing
+
+
+class SignedSum(PathEstimator):
+    """The arithmetic of `FixedSignature`, on columns that are in the order of the weights."""
+
+    n_features = None
+
+    def __init__(self, weights: Floats, classifies: bool = False) -> None:
+        self.weights = weights
+        self.classifies = classifies
+
+    def merit(self, X: Floats, y: Floats) -> Floats:
+        """All alike, so that the columns keep their order."""
+        return np.ones(X.shape[1])
+
+    def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> LinearPath:
+        """Put the sum on the scale of y. There is one size: every column."""
+        standardiser = Standardiser.of(X)
+        total = standardiser(X) @ self.weights
+        # Weights that cancel leave only rounding error, which must not be scaled up into a prediction.
+        unit = 1 / total.std() if total.std() > 1e-9 * np.abs(self.weights).max() else 0.0
+        if self.classifies:
+            scale, intercept = unit, -unit * (total[y == 0].mean() + total[y == 1].mean()) / 2
+        else:
+            scale, intercept = unit * y.std(), y.mean()
+        return LinearPath(standardiser.centre, scale * (self.weights * standardiser.weights)[None], intercept)
 
 
 class FixedSignature(BaseEstimator):
@@ -74,22 +101,17 @@ class FixedSignature(BaseEstimator):
         check_consistent_length(values, labels)
         if pd.isna(labels).any():
             raise ValueError("y has missing values. Leave those samples out.")
-        self.standardiser_ = Standardiser.of(values)
-        total = self.standardiser_(values) @ weights
-        # Weights that cancel leave only rounding error, which must not be scaled up into a prediction.
-        unit = 1 / total.std() if total.std() > 1e-9 * np.abs(weights).max() else 0.0
-
         if hasattr(self, "classes_"):
             del self.classes_
         classes, codes = np.unique(labels, return_inverse=True)
         response = pd.to_numeric(labels, errors="coerce")
         if len(classes) == 2:
-            self.classes_, self.scale_ = classes, unit
-            self.intercept_ = -unit * (total[codes == 0].mean() + total[codes == 1].mean()) / 2
-        elif np.isfinite(response).all():
-            self.scale_, self.intercept_ = unit * response.std(), response.mean()
-        else:
+            self.classes_, response = classes, codes
+        elif not np.isfinite(response).all():
             raise ValueError(f"y must be finite numbers or two classes, not {listing(classes)}.")
+        self.model_ = SignedSum(weights, len(classes) == 2).fit_path(
+            values, response, np.array([len(weights)])
+        )
         return self
 
     def _scores(self, X: pd.DataFrame) -> Floats:
@@ -100,10 +122,10 @@ class FixedSignature(BaseEstimator):
                 f"X lacks {listing(self.weights_.index[places < 0])}, which the signature was fitted with."
                 " Fit it again on the genes that both tables have."
             )
-        total = self.standardiser_(_numbers(X, places)) @ self.weights_.to_numpy()
-        return self.intercept_ + self.scale_ * total
+        values = _numbers(X, places)
+        return self.model_.scores(np.where(np.isnan(values), self.model_.centre, values))[:, 0]
 
-    @available_if(lambda self: hasattr(self, "classes_") or not hasattr(self, "scale_"))
+    @available_if(lambda self: hasattr(self, "classes_") or not hasattr(self, "model_"))
     def decision_function(self, X: pd.DataFrame) -> Floats:
         """The margin of each sample, in training SDs of the sum; positive for `classes_[1]`."""
         return self._scores(X)

@@ -36,6 +36,7 @@ P = TypeVar("P", bound=CommonParameters)
 T = TypeVar("T", bound=Task)
 
 FEWEST_LINES = 10
+FEWEST_OTHER_DRUGS = 10
 
 
 def class_names(classes: ArrayLike) -> np.ndarray:
@@ -182,6 +183,17 @@ class BaseAnalysis(ABC, Generic[P, T]):
             raise self.p.refusal("little_spread", n_lines=others, fewest=FEWEST_IN_A_CLASS)
         rows = np.flatnonzero(self.response[drug].notna())
         return Task(drug, self.X, rows, self.response[drug].to_numpy()[rows], self.line[rows], (), False)
+
+    @cached_property
+    def _standard_responses(self) -> pd.DataFrame:
+        known = self.response.loc[:, (self.response.notna().mean() >= 0.5) & (self.response.std() > 0)]
+        return (known - known.mean()) / known.std()
+
+    def general_sensitivity(self, task: Task) -> Floats | None:
+        """Each of a task's samples' mean z-score over the other drugs, if there are enough of those."""
+        others = self._standard_responses.drop(columns=task.drug, errors="ignore")
+        enough = others.shape[1] >= FEWEST_OTHER_DRUGS
+        return others.mean(axis=1).fillna(0).to_numpy()[task.rows] if enough else None
 
     @cached_property
     def _attempts(self) -> dict[str, T | str]:
@@ -384,10 +396,15 @@ class BaseAnalysis(ABC, Generic[P, T]):
         return None
 
     @cached_property
-    def model(self) -> SavedModel:
-        """Each drug's final model; if there are new samples, of the genes that they share."""
+    def for_new_samples(self) -> Self:
+        """The analysis of the genes that the new samples share."""
         genes = (self.new_cohort or self.block).values.columns
-        shared = self if len(genes) == self.block.values.shape[1] else replace(self, only_genes=genes)
+        return self if len(genes) == self.block.values.shape[1] else replace(self, only_genes=genes)
+
+    @cached_property
+    def model(self) -> SavedModel:
+        """Each drug's final model."""
+        shared = self.for_new_samples
         return SavedModel.of(shared.assessment, self.reference, self.panel, shared.log_floor)
 
     @cached_property

@@ -30,7 +30,7 @@ def open_ledger(a: BaseAnalysis, claims: ModuleType) -> Ledger:
     checks["readings"] = lambda a: compared("readings", a.readings)
     own = {name: f for name, f in vars(claims).items() if isfunction(f) and f.__module__ == claims.__name__}
     public = {name: f for name, f in own.items() if name[0] != "_"}
-    sections = {"answer": answer} if a.is_own else checks | public
+    sections = {"answer": public.get("answer", answer)} if a.is_own else checks | public
     doubts = [*a.data.doubts, *(a.new_cohort.doubts if a.new_cohort else ())]
     return opening.open_ledger(a.data, a.p, {name: partial(f, a) for name, f in sections.items()}, doubts)
 

@@ -45,7 +45,7 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, int | float) else value
 
 
-def _table(value: Any) -> Path | pd.DataFrame:
+def table(value: Any) -> Path | pd.DataFrame:
     if isinstance(value, pd.DataFrame):
         return value
     path = Path(str(value)).expanduser()
@@ -59,11 +59,11 @@ def _tables(value: Any) -> Path | pd.DataFrame | tuple[Path | pd.DataFrame, ...]
     """One table, or several: a list, or names joined by commas."""
     if isinstance(value, str) and "," in value and not Path(value).expanduser().is_file():
         value = [name.strip("'\"") for name in _listed(value)]
-    return tuple(map(_table, value)) if isinstance(value, list | tuple) and value else _table(value)
+    return tuple(map(table, value)) if isinstance(value, list | tuple) and value else table(value)
 
 
 Tables = Annotated[Path | pd.DataFrame | tuple[Path, ...], PlainValidator(_tables)]
-Table = Annotated[Path | pd.DataFrame, PlainValidator(_table)]
+Table = Annotated[Path | pd.DataFrame, PlainValidator(table)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Numbers = Annotated[tuple[Annotated[float, Field(gt=0)], ...], BeforeValidator(_listed), Field(min_length=1)]
 Sizes = Annotated[

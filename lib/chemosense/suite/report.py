@@ -19,7 +19,7 @@ from chemosense.suite.notebooks import Notebook, tags
 from chemosense.suite.overview import overview
 from chemosense.suite.pages import render
 from chemosense.suite.pins import read_pins
-from chemosense.suite.runs import Run, listed_runs, papers, run_named
+from chemosense.suite.runs import Run, listed_runs, papers, run_named, titles
 
 COLUMNS = ["claim", "run", "published", "ours", "low", "high", "evidence", "verdict"]
 _DRAWN = ["chance", "lowest", "highest", "published_low", "published_high"]
@@ -101,7 +101,7 @@ def headlines(claims: pd.DataFrame) -> pd.DataFrame:
 
 
 def _papers(shown: Mapping[Run, dict[str, Any]], claims: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    for paper, title in papers().items():
+    for paper, title in titles().items():
         runs = [each for run, each in shown.items() if run.paper == paper]
         if not runs:
             continue

@@ -279,9 +279,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def published(self) -> Validated:
         """The paper's own genes, weighted by their fold changes on its training lines."""
-        listed, changes = lung.published_signature(), lung.fold_changes()
+        listed, weight = lung.published_signature(), lung.published_weights()
         values = self.data.blocks["transcripts"].values
-        weight = ontology.match_genes(listed.index, changes.index).map(changes).dropna()
         weights = {"50": weight[listed["best_50"][weight.index]], "all": weight}
         margins = {n: protocol.centred_score(w, values, lung.nsclc_lines()) for n, w in weights.items()}
         return Validated(weights, pd.DataFrame(margins), pd.Index(lung.training_lines()["line"]), PUBLISHED)

@@ -48,7 +48,7 @@ PAIRS = {"Colo201/Colo205": "colo_pair", "Dld-1/HCT-15": "dld_pair", "SW480/SW62
 EXAMPLES = {"sensitive": ["HCC2998", "HCT-116"], "resistant": ["SW620", "SW1116"]}
 LEAST_DETECTED = 0.25
 """The share of the samples in which a gene must rise above the table's lowest value."""
-FEWEST_WITH_A_STATUS, FEWEST_OTHER_DRUGS = 3, 10
+FEWEST_WITH_A_STATUS = 3
 MOST_CLUSTERED, CLUSTERING_GENES = 80, 250
 N_SUBSETS, RANDOM_PATHS = 300, 10
 
@@ -241,12 +241,10 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def specific(self) -> list[Specific]:
         """For each featured drug, what is predicted once the mean response to the others is taken out."""
-        known = self.response.loc[:, (self.response.notna().mean() >= 0.5) & (self.response.std() > 0)]
-        if known.shape[1] <= FEWEST_OTHER_DRUGS or self.tasks[0].classes:
-            return []
-        z, found = (known - known.mean()) / known.std(), []
+        found = []
         for k, (task, _) in enumerate(self.fits):
-            general = z.drop(columns=task.drug, errors="ignore").mean(axis=1).fillna(0).to_numpy()[task.rows]
+            if task.classes or (general := self.general_sensitivity(task)) is None:
+                return []
             held, shuffled = protocol.what_is_left(self.protocol, task, general), self.assessment.subset([k])
             null = shuffled.null(partial(protocol.score_of_what_is_left, general=general)).ravel()
             left, test = shuffled.controls.interval(task, held, null), Test.of(held.score, null)

@@ -9,8 +9,9 @@ import pandas as pd
 from chemosense.data.colon import paper_lines
 from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
+from chemosense.studies.analysis import FEWEST_OTHER_DRUGS
 from chemosense.studies.mariadason import Analysis, claims
-from chemosense.studies.mariadason.analysis import FEWEST_OTHER_DRUGS, FEWEST_WITH_A_STATUS, MOST_CLUSTERED
+from chemosense.studies.mariadason.analysis import FEWEST_WITH_A_STATUS, MOST_CLUSTERED
 from chemosense.studies.mariadason.arithmetic import p_values, printed
 from chemosense.studies.mariadason.protocol import SIZE, Rival
 from chemosense.studies.text import against, beats, in_place_of, minor, paper_only

@@ -1,0 +1,55 @@
+"""What the `signature` notebook can be asked."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+import pandas as pd
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+
+from chemosense.studies.parameters import CommonParameters, Names, table
+
+BALKO = "balko"
+WORKED_EXAMPLE = {"signature": BALKO, "drugs": "Erlotinib", "tissues": "Lung"}
+
+
+def _gene_list(value: Any) -> Any:
+    if isinstance(value, Mapping | pd.Series):
+        return pd.Series(value)
+    if isinstance(value, list | tuple | pd.Index):
+        return tuple(map(str, value))
+    return BALKO if isinstance(value, str) and value.lower() == BALKO else table(value)
+
+
+Method = Annotated[
+    Literal["ridge", "pcr", "voting", "svm", "dlda"], BeforeValidator(lambda x: str(x).lower())
+]
+
+
+class Parameters(CommonParameters):
+    """The notebook's parameters. If nothing at all is chosen, it runs the worked example.
+
+    >>> Parameters().drugs, Parameters(panel="gdsc").drugs
+    ('Erlotinib', None)
+    """
+
+    paper: ClassVar[str] = "signature"
+    panels: ClassVar[tuple[str, ...]] = ("gdsc",)
+    refusals: ClassVar[Mapping[str, str]] = {
+        "few_listed": "Too few of the signature's genes are in {where}: {n_found} of {n_listed}, where half"
+        " are needed. Missing are {missing}. Use the same kind of gene name in each, or give a `probe_map`.",
+        "unknown": "`{parameter}`: there is no {name!r} among the samples or their tissues.{hint}",
+    }
+
+    method: Method | None = Field(None, description="None is ridge.")
+    n_genes: int | None = Field(None, ge=1, description="How many genes each fold selects.")
+    signature: Annotated[Any, PlainValidator(_gene_list)] | None = Field(None, description="A gene list.")
+    tissues: Names | None = Field(None, description="The tissues or cancer types to keep; None for all.")
+    exclude: Names | None = Field(None, description="Samples to leave out, such as those that gave the list.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _worked_example(cls, values: dict[str, Any]) -> dict[str, Any]:
+        chosen = any(
+            values.get(name) is not None for name in (*WORKED_EXAMPLE, "response", "method", "n_genes")
+        )
+        return values if chosen or values.get("panel", "auto") != "auto" else values | WORKED_EXAMPLE

@@ -1,0 +1,161 @@
+"""The words that only the `signature` notebook has."""
+
+from dataclasses import replace
+from importlib.metadata import version
+from platform import python_version
+
+import pandas as pd
+
+from chemosense.assessment import ALPHA
+from chemosense.sections import Section, Skipped, say
+from chemosense.studies import text as shared
+from chemosense.studies.analysis import FEWEST_OTHER_DRUGS
+from chemosense.studies.signature.analysis import N_FOLDS, Analysis
+from chemosense.wording import count, listed, span, two
+
+classes, shuffles, baselines, new_samples = (
+    shared.classes,
+    shared.shuffles,
+    shared.baselines,
+    shared.new_samples,
+)
+
+_METHODS = {
+    "ridge": "ridge regression on z-scored genes, with the penalty chosen by leave-one-out",
+    "pcr": "principal-component regression",
+    "voting": "weighted voting",
+    "svm": "a radial support vector machine",
+    "dlda": "diagonal linear discriminant analysis",
+}
+_BALKO = "that of Balko et al. (2006), weighted by fold change in its training lines, where one is known"
+
+
+def account(a: Analysis) -> Section:
+    """What was read, and is analysed."""
+    opening = f"Kept: {listed(a.p.tissues)}." if a.p.tissues else ""
+    opening += (
+        f" Left out, so that they cannot flatter the list: {listed(a.excluded)}." if len(a.excluded) else ""
+    )
+    return shared.described(a.panel, opening)
+
+
+def _predictor(a: Analysis) -> str:
+    method, n_genes = _METHODS[a.p.method or "ridge"], a.protocol.n_genes
+    if a.is_fixed:
+        return "the weighted sum of the listed genes' z-scores, of which only the scale was fitted"
+    if a.selects:
+        return f"{method}, using the best {n_genes:,} features of each training set"
+    return f"{method}, using {'the listed genes' if a.gene_list else f'all {n_genes:,} features'}"
+
+
+def gene_list(a: Analysis) -> Section | Skipped:
+    """Which of the listed genes were found, and under what names."""
+    if a.gene_list is None or a.listed is None:
+        return Skipped("no `signature` was given, so the model chooses its own genes.")
+    weights = a.gene_list.weights
+    found = a.listed[["listed"]].assign(gene=a.expression.columns[a.listed["column"]])
+    table = pd.DataFrame({"listed": weights.index, "weight": weights.to_numpy()}).merge(found, how="left")
+    missing = table.loc[table["gene"].isna(), "listed"]
+    text = f"""The list is {_BALKO if isinstance(a.p.signature, str) else a.gene_list.name}. Of its
+        {count(len(weights), "gene")}, {len(weights) - len(missing):,} were found."""
+    text += f" Missing: {listed(missing, 12)}; gene_list.csv has them all." if len(missing) else ""
+    if not a.is_fixed:
+        return say(f"{text} It has no signs, so a model is fitted on those genes alone.", gene_list=table)
+    text += f""" It is tested as it stands, with no `method`: {(weights > 0).sum():,} of its genes are taken
+        to be higher in sensitive samples, and {(weights < 0).sum():,} in resistant ones."""
+    return say(text, gene_list=table)
+
+
+def predictions(a: Analysis) -> Section:
+    """How each sample was predicted, and how well."""
+    text = f"""Response is predicted by {_predictor(a)}. The score is the held-out
+        {a.assessment.measure.name}, with its 95% interval."""
+    return say(
+        text, shown=a.scores.drop(columns="measure").sort_values("score", ascending=False, kind="stable")
+    )
+
+
+def _specific(a: Analysis, drugs: pd.Series) -> str:
+    sentences = (
+        f"""Response to {row["drug"]} has r = {two(row["general_r"])} with sensitivity to drugs in general.
+        The predictions {"go" if row["low"] > 0 else "do not clearly go"} beyond that: the partial r is
+        {two(row["partial_r"])} (95% interval {two(row["low"])} to {two(row["high"])})."""
+        for row in a.specificity.merge(drugs.rename("drug").head(5)).to_dict("records")
+    )
+    return " ".join(sentences)
+
+
+def specificity(a: Analysis) -> Section | Skipped:
+    """Whether the predictions say more than that a sample succumbs to most drugs."""
+    if (table := a.specificity).empty:
+        return Skipped(f"general sensitivity needs the responses to {FEWEST_OTHER_DRUGS} other drugs.")
+    n_specific = (table["low"] > 0).sum()
+    more = f"The interval is above zero for {n_specific} of the {len(table)} drugs." if len(table) > 1 else ""
+    return say(_specific(a, table["drug"].head(3)), more, specificity=table)
+
+
+def genes(a: Analysis) -> Section:
+    """The genes that weigh most in the first drug's final model."""
+    text = f"""These count most in the final model of {a.tasks[0].drug}. A weight is for one SD of the gene,
+        and `higher_in` is what these data show of that gene alone."""
+    return say(text, shown=a.ranked_genes.drop(columns="drug").head(10).dropna(axis=1))
+
+
+def stability(a: Analysis) -> Section | Skipped:
+    """Whether the folds choose the same genes."""
+    return shared.stability(a) if a.selects else Skipped("every fold uses the same genes.")
+
+
+def methods(a: Analysis) -> Section:
+    """A paragraph for a paper, which says only what this run did."""
+    found, n_shuffles, drugs = a.checked, a.p.n_permutations, [task.drug for task in a.tasks]
+    text = f"""Response to {listed(drugs) if len(drugs) < 4 else count(len(drugs), "drug")}
+        ({a.panel.response_units}) was predicted from expression ({a.block.units}) in
+        {span(len(task.lines) for task in a.tasks)} independent samples, by {_predictor(a)}."""
+    if a.gene_list and a.listed is not None:
+        n_listed, n_found = len(a.gene_list.weights), a.listed["listed"].nunique()
+        text += f" Of the {n_listed:,} listed genes, {n_found:,} were measured."
+    if a.tasks[0].classes and a.panel.response_scale != "classes":
+        text += " The outer thirds of the response were classed as sensitive and resistant."
+    rounds = span(len(task.splits) // N_FOLDS for task in a.tasks)
+    text += f""" Performance ({found.measure.name}) was estimated by stratified {N_FOLDS}-fold
+        cross-validation (rounds: {rounds}), with every step fitted within the training folds, and any
+        replicates or near-copies kept in one fold."""
+    if found.signals["p"].count():
+        ways = [f"within {found.labels[x].name}" for x in ("batch", "tissue") if x in found.labels]
+        ways[-1:] = [f"and again {ways[-1]}"] if "tissue" in found.labels else ways[-1:]
+        text += f" P-values came from repeating it on {n_shuffles:,} {', '.join(['permutations', *ways])}."
+        if len(a.tasks) > 1:
+            text += f""" Their number was adapted to each drug (Besag and Clifford), and the false discovery
+                rate was controlled at {ALPHA:.0%} (Benjamini and Hochberg)."""
+    if any(found.against_random):
+        matched = ", matched for mean expression and variance" if a.gene_list else ""
+        text += (
+            f" It was compared with up to {found.controls.n_random} random gene lists of that size{matched}."
+        )
+    if len(a.specificity):
+        text += (
+            " Specificity was the partial correlation given the mean standardised response to other drugs."
+        )
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "SciPy", "scikit-learn", "Numba"))
+    text += f""" Analyses used chemosense {version("chemosense")} with seed {a.p.seed}
+        (Python {python_version()}, {libraries})."""
+    return say(text + ("" if a.panel.is_own else f" {' '.join(a.panel.provenance)}"))
+
+
+def _also(a: Analysis) -> str:
+    signals, tests, listing = a.checked.signals, a.checked.against_chance, gene_list(a)
+    text = _specific(a, signals.query("q <= @ALPHA").nlargest(5, "score")["drug"])
+    backwards = signals["drug"][
+        [x["chance"].null.min() > x["chance"].observed if x else False for x in tests]
+    ]
+    if a.is_fixed and len(backwards):
+        text += f""" For {listed(backwards)}, the list scores below every shuffle. If its signs are
+            those of resistance, they should have been reversed."""
+    return f"{text}\n\n{listing.text if isinstance(listing, Section) else f'The model is {_predictor(a)}.'}"
+
+
+def answer(a: Analysis) -> Section:
+    """The common summary, with the list and specificity; and the paragraph of methods as a file."""
+    said = shared.answer(a, _also, _also)
+    return replace(said, files={**said.files, "methods.txt": f"{methods(a).text}\n".encode()})

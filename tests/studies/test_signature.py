@@ -1,0 +1,123 @@
+"""The notebook of no paper, on simulated tables. It also keeps the contract in test_own_tables.py."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import cross_val_predict
+from statsmodels.api import OLS, add_constant
+from tests.studies.simulated import PLANTED, as_classes, labelled, load, sections, tables
+
+from chemosense import DiagonalLDA, FixedSignature, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting
+from chemosense.errors import InputError
+from chemosense.studies.signature import Analysis, Parameters, text
+
+UP = dict.fromkeys(PLANTED, 1.0)
+
+
+def run(given=None, **changes):
+    return load("signature", given or tables(), **{"n_genes": None} | changes)
+
+
+@pytest.mark.parametrize(
+    ("options", "estimator", "genes"),
+    [
+        ({}, GeneRidge(), slice(None)),
+        ({"method": "PCR"}, ScreenedPCR(50, 8), slice(None)),
+        ({"method": "voting", "n_genes": 5}, WeightedVoting(5), slice(None)),
+        ({"method": "svm"}, RankedSVC(50), slice(None)),
+        ({"method": "dlda"}, DiagonalLDA(50), slice(None)),
+        ({"signature": PLANTED[:4]}, GeneRidge(), slice(4)),
+        (
+            {"signature": {"G0": 2, "G1": -1}, "method": "svm"},
+            FixedSignature({"G0": 2, "G1": -1}),
+            slice(None),
+        ),
+    ],
+)
+def test_predictions_are_those_of_the_estimator(options, estimator, genes):
+    analysis = run(**options)
+    (task,), (held,) = analysis.tasks, analysis.assessment.held_out
+    X, first_round = analysis.expression.iloc[task.rows, genes], held.fold < 5
+    method = "decision_function" if task.classes else "predict"
+    expected = cross_val_predict(estimator, X, task.y, cv=task.splits[:5], method=method)
+    np.testing.assert_allclose(held.calls[first_round], expected[held.sample[first_round]], atol=1e-6)
+    assert "methods.txt" in sections(analysis)["answer"].files
+
+
+@pytest.mark.parametrize("change", [lambda given: given, as_classes])
+def test_a_signed_list_is_never_turned_round(change):
+    forwards, backwards = (
+        run(change(tables()), signature=pd.Series(UP) * sign, n_permutations=19) for sign in (1, -1)
+    )
+    assert [x.checked.signals["p"][0] for x in (forwards, backwards)] == [0.05, 1]
+    assert ["below every shuffle" in text.answer(x).text for x in (forwards, backwards)] == [False, True]
+
+
+def test_random_lists_are_matched_for_mean_and_variance():
+    given = tables(n_genes=800)
+    given["expression"] = (given["expression"] - 9) * np.tile([1, 9], 400) + np.repeat([9, 60], 400)
+    analysis = run(given, signature={"G20": 1, "G21": -1, "G700": 1, "G701": -1})
+    draws = analysis.assessment.controls.draws(analysis.tasks[0], np.arange(800), 4)
+    drawn = np.array([next(draws) for _ in range(30)])
+    assert (drawn // 400 == [0, 0, 1, 1]).all()
+    assert (drawn % 2 == [0, 1, 0, 1]).mean() > 0.9
+    assert len(np.unique(drawn)) > 60
+
+
+def test_a_planted_list_beats_random_ones():
+    signal = run(tables(n_genes=400), signature=UP, n_random=19).checked.signals.iloc[0]
+    assert signal["p_random"] == 0.05
+
+
+def test_missing_genes_are_named_and_too_few_are_refused():
+    assert "10 were found. Missing: EGFR;" in text.answer(run(signature=UP | {"EGFR": 1})).text
+    with pytest.raises(InputError, match=r"1 of 3, where half are needed.*'EGFR'"):
+        run(signature=["G0", "EGFR", "VIM"])
+    new = tables()["expression"].iloc[:, 8:]
+    with pytest.raises(InputError, match="both expression tables: 2 of 10"):
+        run(signature=UP, new_expression=new)
+
+
+def test_new_samples_need_little_more_than_the_listed_genes():
+    given = tables(n_genes=400)
+    analysis = run(given, signature=UP, new_expression=given["expression"].iloc[:, 2:24])
+    assert analysis.model.held_out["genes"].tolist() == [8]
+    assert np.corrcoef(analysis.new_predictions["score"], given["response"]["drug0"])[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("specific", [False, True])
+def test_specificity_is_the_partial_correlation(specific):
+    given = tables(60, n_drugs=12, effect=0)
+    general, own = given["response"]["drug0"], np.random.default_rng(1).normal(size=60)
+    given["response"] = given["response"].add(3 * general, axis=0).assign(drug0=general + own)
+    given["expression"][PLANTED] += 2 * (own if specific else general.to_numpy())[:, None]
+    analysis = run(given, signature=UP, drugs="drug0")
+    others = given["response"].iloc[:, 1:]
+    design = add_constant(((others - others.mean()) / others.std()).mean(axis=1))
+    left = [OLS(analysis.predictions[x].to_numpy(), design).fit().resid for x in ("observed", "score")]
+    (found,) = analysis.specificity.itertuples()
+    assert found.partial_r == pytest.approx(np.corrcoef(*left)[0, 1])
+    assert analysis.estimates[0].low > 0
+    assert (found.low > 0) == specific
+
+
+def test_tissues_and_exclusions_choose_the_samples():
+    given = labelled(tables(48), tissue=["Lung", "Skin", "Large Intestine"])
+    analysis = run(given, tissues="lung, large intestine", exclude="LINE000")
+    assert analysis.predictions["sample"].tolist() == [f"line{k:03}" for k in range(1, 48) if k % 3 != 1]
+    with pytest.raises(InputError, match=r"`tissues`: there is no 'lunge'.*Lung"):
+        run(given, tissues="lunge")
+
+
+def test_gdsc_has_every_drug_and_tissue_unless_nothing_is_chosen():
+    analysis = Analysis.load(Parameters(method="pcr"))
+    assert (len(analysis.drugs), len(analysis.response), analysis.gene_list) == (286, 970, None)
+
+
+def test_the_methods_say_only_what_was_done():
+    plain = text.methods(run()).text
+    given = labelled(tables(), tissue=["lung", "skin"], batch=["a", "a", "b", "b"])
+    checked = text.methods(run(given, n_permutations=19, signature=UP)).text
+    for words in ("19 permutations, within batch, and again within tissue", "random gene lists"):
+        assert (words in plain, words in checked) == (False, True)
+    assert f"NumPy {np.__version__}" in plain
