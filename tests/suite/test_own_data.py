@@ -38,9 +38,7 @@ def test_the_commands_of_the_guide(tmp_path):
     assert finished.returncode == 0, finished.stderr
 
     mine, lines = tmp_path / "mine", set(pd.read_csv(EXAMPLES / "ic50.csv")["cell_line"])
-    for promised in re.findall(r"^\| `(mariadason2003.*?)`", guide, re.MULTILINE):
-        assert (mine / promised).is_file()
-    for run in ("mariadason2003", "balko2006", "ruderfer2009", "staunton"):
+    for run in ("signature", "balko2006", "ruderfer2009", "staunton"):
         record = record_in(notebooks.read(mine / f"{run}.ipynb"))
         signals = pd.read_csv(mine / run / "signals.csv")
         assert signals["p"].notna().all()
@@ -54,7 +52,9 @@ def test_the_commands_of_the_guide(tmp_path):
         assert list(predictions)[:4] == ["sample", "drug", "observed", "predicted"]
         assert 20 < predictions["sample"].nunique() == len(lines.intersection(predictions["sample"]))
         assert len(pd.read_csv(mine / run / "ranked_genes.csv")) >= 10
-    assert len(pd.read_csv(mine / "mariadason2003" / "new_predictions.csv")) == 6 * 3
+    assert len(pd.read_csv(mine / "new.csv")) == 6 * 3
+    assert pd.read_csv(mine / "signature-gdsc" / "gene_list.csv")["gene"].count() == 4
+    assert (mine / "signature" / "predictions.pdf").read_bytes().startswith(b"%PDF")
 
 
 @pytest.mark.parametrize(

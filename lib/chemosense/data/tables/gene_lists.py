@@ -14,8 +14,16 @@ from chemosense.data.tables import sources
 from chemosense.data.tables.delimited import text_rows
 from chemosense.data.tables.gene_sets import read_gmt
 from chemosense.data.tables.genes import gene_key, mend_names
-from chemosense.data.tables.headings import GENE, IDENTIFIERS, NOT_EXPRESSION, find, heading_key, words
-from chemosense.data.tables.numbers import is_missing, is_number
+from chemosense.data.tables.headings import (
+    GENE,
+    IDENTIFIERS,
+    NOT_EXPRESSION,
+    SUMMARIES,
+    find,
+    heading_key,
+    words,
+)
+from chemosense.data.tables.numbers import is_number
 from chemosense.data.tables.workbooks import Sheet, workbook_rows
 from chemosense.errors import InputError
 from chemosense.wording import listing, quote
@@ -74,17 +82,18 @@ def read_gene_list(source: GeneSource, symbols: pd.Series, sheet: Sheet = None) 
     header, body = _split(cells, int(is_gene.any(axis=1).argmax()))
     signs = [_sign(heading) for heading in header]
     if not np.isnan(signs).any():  # A column of genes for each direction.
-        genes, weights = pd.Series(body.to_numpy().ravel()), pd.Series(np.tile(signs, len(body)))
+        weights = pd.Series(np.tile(signs, len(body)), body.to_numpy().ravel()).drop("", errors="ignore")
     else:
         headed = [at for at in find(header, GENE) if is_gene[at].any()] or cells.columns
         at = max(headed, key=lambda at: sum(gene_key(gene) in ours for gene in body[at].unique()))
-        genes, weights = body[at], _weights(header, body[body[at] != ""].drop(columns=at), name)
         if not any(header) and (is_gene.mean() > 0.5 * is_gene[at].mean()).sum() > 1:
             raise InputError(
                 f"{name} has genes in several columns. Put them in one, or head them up and down."
             )
-    listed = genes[genes != ""]
-    return GeneList(name, _one_each(weights[listed.index].set_axis(mend_names(listed.tolist())), name))
+        weights = _weights(
+            header, body[~body[at].map(heading_key).isin({"", *SUMMARIES})].set_index(at), name
+        )
+    return GeneList(name, _one_each(weights.set_axis(mend_names(weights.index.tolist())), name))
 
 
 def _rows(source: GeneSource, sheet: Sheet) -> Iterable[list[str]]:
@@ -153,10 +162,9 @@ def _weights(header: list[str], others: pd.DataFrame, name: str) -> pd.Series:
             f"In {name}, it is not clear whether {columns} gives the genes' directions. Head the column of"
             " signs or weights `weight`, or remove the numbers."
         )
-    if len(unread := others[at][~np.isfinite(values[at])]):
-        cell = "is missing" if is_missing(unread.iloc[0]) else f"is {quote(unread.iloc[0])}"
+    if len(unread := others.index[~np.isfinite(values[at])]):
         raise InputError(
-            f"In {name}, the direction of {len(unread):,} of the genes cannot be read; the first {cell}. Give"
+            f"In {name}, the direction of {listing(unread, 3)} is missing or cannot be read. Give"
             " each a number, + or -, or up or down; or give none of them any."
         )
     return values[at]
