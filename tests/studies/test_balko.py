@@ -13,6 +13,7 @@ from chemosense import DiagonalLDA, read_expression
 from chemosense.data import lung
 from chemosense.errors import InputError
 from chemosense.figures import balko as figures
+from chemosense.figures import classes
 from chemosense.locations import DATA
 from chemosense.sections import Skipped
 from chemosense.studies.balko import Analysis, Parameters, arithmetic, claims, text
@@ -216,4 +217,4 @@ def test_an_empty_signature_is_reported_and_drawn():
     made = sections(analysis)
     assert (len(analysis.genes), analysis.predictions["genes"].max()) == (0, 0)
     assert figures.funnel(made["signature"]["funnel"], analysis.sam_scores).png()
-    assert figures.best_genes(analysis.top_genes).png()
+    assert classes.heat_map(analysis.top_genes) is None

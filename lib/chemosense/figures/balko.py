@@ -4,17 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
+from chemosense.figures.parts import in_percent, name_samples, rings, side_by_side
 from chemosense.figures.style import (
     CHANCE,
-    EXPRESSION,
+    CLASSES,
     LEAK,
     OURS,
     PUBLISHED,
-    RESISTANT,
-    SENSITIVE,
     Picture,
     brief,
     canvas,
@@ -22,46 +19,6 @@ from chemosense.figures.style import (
     legend_below,
     mark_published,
 )
-
-_CLASSES = {"sensitive": SENSITIVE, "intermediate": CHANCE, "resistant": RESISTANT}
-_MOST_NAMED = 45
-
-
-def _first_drug(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["drug"] == table["drug"].iloc[0]]
-
-
-def _name_samples(axes: Axes, names: Sequence[str], label: str) -> None:
-    if len(names) <= _MOST_NAMED:
-        axes.set_xticks(range(len(names)), [brief(name, 14) for name in names], rotation=90, fontsize=7)
-    else:
-        axes.set_xticks([])
-    axes.set_xlabel(label)
-
-
-@figure
-def responses(classes: pd.DataFrame) -> Picture:
-    """Each line's response to the first drug, coloured by class: the counterpart of Figure 1."""
-    rows = _first_drug(classes).sort_values("response", kind="stable").reset_index(drop=True)
-    drug, names = brief(rows["drug"][0]), rows["sample"].tolist()
-    picture, axes = canvas(
-        f"Response to {drug}, and the classes made from it",
-        f"{len(rows)} samples in order of response, from {names[0]}, the most resistant, to {names[-1]}.",
-    )
-    for name, colour in _CLASSES.items():
-        if len(part := rows[rows["class"] == name]):
-            axes.scatter(part.index, part["response"], 16, colour, label=name)
-    if len(named := rows[rows["in_paper"]]):
-        label = "in the paper's training set"
-        axes.scatter(named.index, named["response"], 60, "none", edgecolors=PUBLISHED, label=label)
-        for place, row in named.iterrows():
-            axes.annotate(
-                row["sample"], (place, row["response"]), (-7, 4), textcoords="offset points", ha="right"
-            )
-    _name_samples(axes, names, f"{len(rows):,} samples, from most resistant to most sensitive")
-    axes.set_ylabel(f"{brief(rows['units'][0])}\n(higher is more sensitive)")
-    legend_below(picture)
-    return picture
 
 
 @figure
@@ -96,65 +53,33 @@ def funnel(steps: pd.DataFrame, scores: pd.DataFrame, published: Sequence[float 
 
 
 @figure
-def best_genes(values: pd.DataFrame) -> Picture:
-    """A heat map of the signature's best genes in the training samples."""
-    samples, genes = values.drop_duplicates("sample")[::-1], values["gene"].unique()
-    picture, axes = canvas(
-        f"The best {len(genes)} genes, in the samples that chose them",
-        f"Heat map of {len(genes)} genes in {len(samples)} training samples, the resistant ones on the left.",
-        height=2 + 0.115 * len(genes),
-    )
-    if not len(genes):
-        axes.set_axis_off()
-        return picture
-    grid = values.pivot(index="gene", columns="sample", values="z").loc[genes, samples["sample"]]
-    image = axes.imshow(grid, EXPRESSION, vmin=-2.5, vmax=2.5, aspect="auto", interpolation="nearest")
-    for name in ("resistant", "sensitive"):
-        places = np.flatnonzero(samples["class"] == name)
-        axes.barh(-1.3, len(places), 0.8, places[0] - 0.5, color=_CLASSES[name], label=name)
-    axes.set_yticks(range(len(genes)), [brief(gene, 20) for gene in genes], fontsize=7)
-    axes.set(ylim=(len(genes) - 0.5, -1.8), xlim=(-0.5, len(samples) - 0.5))
-    _name_samples(axes, samples["sample"].tolist(), "training samples, from most resistant to most sensitive")
-    picture.colorbar(image, label="expression (SDs from the gene's mean)", shrink=0.7)
-    legend_below(picture)
-    return picture
-
-
-@figure
 def held_out(predictions: pd.DataFrame, accuracies: pd.DataFrame, published: float | None = None) -> Picture:
     """The first drug's held-out scores, and its accuracy at each size."""
-    calls, scores = (
-        _first_drug(predictions).sort_values("score").reset_index(drop=True),
-        _first_drug(accuracies),
-    )
+    drug = predictions["drug"].iloc[0]
+    calls, scores = (table[table["drug"] == drug] for table in (predictions, accuracies))
+    calls = calls.sort_values("score", ignore_index=True)
     found = ", ".join(f"{row.score:.0%} with {row.genes} genes" for row in scores.itertuples())
     picture, (left, right) = canvas(
-        f"Calls for {brief(calls['drug'][0])} on lines that were held out",
+        f"Calls for {brief(drug)} on lines that were held out",
         f"Bars of each sample's score, coloured by its true class, and balanced accuracy: {found}.",
         ncols=2,
         width_ratios=[3, 1],
     )
     for name, rows in calls.groupby("observed"):
-        left.vlines(
-            rows.index,
-            0,
-            rows["score"],
-            _CLASSES[str(name)],
-            linewidth=min(280 / len(calls), 9),
-            label=f"truly {name}",
-        )
+        width = min(280 / len(calls), 9)
+        left.vlines(rows.index, 0, rows["score"], CLASSES[str(name)], linewidth=width, label=f"truly {name}")
     left.axhline(0, color="#555555", linewidth=0.7)
     # Over repeated folds, a sample's score is the share of its calls for sensitive less that against.
     score = "net share of calls" if calls["times_tested"].max() > 1 else "DLDA margin"
-    left.set_ylabel(f"{score}\n(above 0 calls sensitive)")
-    _name_samples(left, calls["sample"].tolist(), "held-out samples, by the whole signature's score")
+    left.set(xlabel="held-out samples, in order of score", ylabel=f"{score}\n(above 0 calls sensitive)")
+    name_samples(left, calls["sample"])
     right.vlines(range(len(scores)), scores["low"], scores["high"], OURS)
     right.scatter(range(len(scores)), scores["score"], color=OURS)
     right.axhline(0.5, color=CHANCE, linewidth=1, label="chance", zorder=0)
     mark_published(right, published, vertical=False)
     right.set_xticks(range(len(scores)), scores["genes"])
     right.set(xlabel="genes", ylabel="balanced accuracy", ylim=(0, 1.03), xlim=(-0.6, len(scores) - 0.4))
-    right.yaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(right.yaxis)
     legend_below(picture)
     return picture
 
@@ -172,12 +97,9 @@ def simulated_replicates(rounds: pd.DataFrame) -> Picture:
     axes.scatter(rounds["chip_out"], spread, 26, LEAK, marker="X", linewidths=0)
     axes.scatter(rounds["line_out"], spread + 1, 18, OURS)
     axes.set_yticks([0, 1], ["a chip left out", "a line left out"])
-    axes.set(
-        xlabel="share of chips called correctly (one mark for each round)",
-        xlim=(-0.03, 1.03),
-        ylim=(1.5, -0.5),
-    )
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel("share of chips called correctly (one mark for each round)")
+    axes.set(xlim=(-0.03, 1.03), ylim=(1.5, -0.5))
+    in_percent(axes.xaxis)
     return picture
 
 
@@ -201,7 +123,7 @@ def line_calls(calls: pd.DataFrame) -> Picture:
     cells = np.vstack([lines["observed"], grid])
     for name in ("sensitive", "resistant"):
         rows, columns = np.nonzero(cells == name)
-        axes.scatter(columns, rows, 210, _CLASSES[name], marker="s", label=name)
+        axes.scatter(columns, rows, 210, CLASSES[name], marker="s", label=name)
     rows, columns = np.nonzero(wrong)
     axes.scatter(
         columns, rows + 1, 60, "white", marker="X", edgecolors="black", linewidths=0.6, label="wrong"
@@ -223,34 +145,22 @@ def line_calls(calls: pd.DataFrame) -> Picture:
 def tumours(table: pd.DataFrame, published: float | None = None) -> Picture:
     """Tumour calls beside phospho-EGFR and mutation: Figure 3. `published` is a share called sensitive."""
     signatures = list(table.dropna(subset="phospho_egfr").groupby("signature", sort=False))
-    picture, grid = canvas(
+    picture, grid = side_by_side(
         "Calls on TCGA's lung adenocarcinomas, beside phospho-EGFR and mutation",
         "Scatter plots of phospho-EGFR against each signature's score, with EGFR-mutant tumours ringed.",
+        len(signatures),
         height=3.6,
-        ncols=len(signatures),
         sharey=True,
-        squeeze=False,
     )
-    for axes, (name, rows) in zip(grid.flat, signatures, strict=True):
+    for axes, (name, rows) in zip(grid, signatures, strict=True):
         for call, part in (("resistant", rows[rows["score"] <= 0]), ("sensitive", rows[rows["score"] > 0])):
-            axes.scatter(
-                part["score"], part["phospho_egfr"], 10, _CLASSES[call], linewidths=0, label=f"called {call}"
-            )
+            axes.scatter(part["score"], part["phospho_egfr"], 10, CLASSES[call], lw=0, label=f"called {call}")
         mutant = rows[rows["egfr_mutated"] == 1]
-        label = "any EGFR mutation"
-        axes.scatter(
-            mutant["score"],
-            mutant["phospho_egfr"],
-            34,
-            "none",
-            edgecolors="black",
-            linewidths=0.6,
-            label=label,
-        )
+        rings(axes, mutant["score"], mutant["phospho_egfr"], "any EGFR mutation", 34)
         axes.set(title=name, xlabel="score, with each gene centred in the cohort")
         if published is not None:
             cut = rows["score"].quantile(1 - published)
             mark_published(axes, cut, label=f"would call the published {published:.0%}")
-    grid[0, 0].set_ylabel("phospho-EGFR, Y1068\n(protein array, log scale)")
+    grid[0].set_ylabel("phospho-EGFR, Y1068\n(protein array, log scale)")
     legend_below(picture)
     return picture

@@ -1,19 +1,22 @@
 """The figures of the checks that all four notebooks share."""
 
+from collections.abc import Sequence
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats
+from chemosense.figures.parts import in_percent, side_by_side
 from chemosense.figures.style import (
     CHANCE,
+    CLASSES,
     LEAK,
     OURS,
-    RESISTANT,
-    SENSITIVE,
     Picture,
     brief,
     canvas,
@@ -30,41 +33,50 @@ _ROLES = {
 }
 
 
+def histograms(title: str, alt: str, tries: Sequence[tuple], measure: str, label: str) -> Picture:
+    """For each pair of a name and its scores by chance, a panel on which to mark what was observed."""
+    columns = 2 if len(tries) == 4 else min(len(tries), 3)
+    lines = -(-len(tries) // columns)
+    shape = {"nrows": lines, "ncols": columns, "sharex": True, "sharey": True, "squeeze": False}
+    picture, grid = canvas(title, alt, 1.1 + 1.8 * lines, **shape)
+    bins = _bins(pd.concat(scores for _, scores in tries).dropna().to_numpy())
+    for k, (axes, (name, scores)) in enumerate(zip(grid.flat, tries, strict=False)):
+        _histogram(axes, scores.dropna(), bins, label)
+        axes.set_title(fill(name, 96 // columns), fontsize=9)
+        axes.set_ylabel("" if k % columns else "count")
+        if k >= len(tries) - columns:
+            axes.set_xlabel(fill(measure, 100 // columns))
+            axes.tick_params(labelbottom=True)
+    for axes in grid.flat[len(tries) :]:
+        axes.set_visible(False)
+    return picture
+
+
+def _histogram(axes: Axes, scores: ArrayLike, bins: Floats, label: str) -> None:
+    axes.hist(scores, bins.tolist(), color=CHANCE, label=label)
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+
+
+def mark_observed(axes: Axes, value: float, label: str | None = "observed") -> None:
+    """Draw our own score among those of chance."""
+    axes.axvline(value, color=OURS, linewidth=2.2, label=label)
+
+
 @figure
 def null_distribution(null: pd.DataFrame) -> Picture:
     """Histograms of a statistic under shuffling, from the columns test, measure, shuffled, observed and p."""
-    xlabel = null["measure"].iloc[0]
-    tests = list(null.groupby("test", sort=False))[:9]
-    found = "; ".join(
-        f"{name}: observed {t['observed'].iloc[0]:.3g}, p = {t['p'].iloc[0]:.2g}" for name, t in tests
-    )
-    columns = 2 if len(tests) == 4 else min(len(tests), 3)
-    lines = -(-len(tests) // columns)
-    picture, grid = canvas(
+    tests: list[Any] = list(null.drop_duplicates("test").head(9).itertuples())
+    measure, shuffled = null["measure"].iloc[0], null.groupby("test")["shuffled"]
+    found = "; ".join(f"{x.test}: observed {x.observed:.3g}, p = {x.p:.2g}" for x in tests)
+    picture = histograms(
         "The whole analysis, repeated on shuffled profiles",
-        f"Histograms of {xlabel} after shuffling, with the observed value marked. {found}.",
-        height=1.1 + 1.8 * lines,
-        nrows=lines,
-        ncols=columns,
-        sharex=True,
-        sharey=True,
-        squeeze=False,
+        f"Histograms of {measure} after shuffling, with the observed value marked. {found}.",
+        [(f"{brief(x.test, 70)}: p\xa0=\xa0{x.p:.2g}", shuffled.get_group(x.test)) for x in tests],
+        measure,
+        "shuffled",
     )
-    bins = _bins(null[["shuffled", "observed"]].dropna().to_numpy())
-    for axes, (name, test) in zip(grid.flat, tests, strict=False):
-        axes.hist(test["shuffled"].dropna(), bins, color=CHANCE, label="shuffled")
-        axes.axvline(test["observed"].iloc[0], color=OURS, linewidth=2.2, label="observed")
-        axes.set_title(
-            fill(f"{brief(name, 70)}: p\xa0=\xa0{test['p'].iloc[0]:.2g}", 96 // columns), fontsize=9
-        )
-        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    for axes in grid.flat[len(tests) :]:
-        axes.set_visible(False)
-    for axes in grid[:, 0]:
-        axes.set_ylabel("shuffles")
-    for axes in grid.flat[len(tests) - columns : len(tests)]:
-        axes.set_xlabel(fill(xlabel, 100 // columns))
-        axes.tick_params(labelbottom=True)
+    for axes, test in zip(picture.axes, tests, strict=False):
+        mark_observed(axes, test.observed)
     legend_below(picture)
     return picture
 
@@ -89,37 +101,32 @@ def comparison(
     """
     facets, xlabel = list(table.groupby("facet", sort=False))[:3], table["measure"].iloc[0]
     labels = list(dict.fromkeys(label for _, rows in facets for label in rows["label"]))
-    values = "; ".join(f"{row.label} {row.value:.2f}" for row in facets[0][1].itertuples())
-    picture, grid = canvas(
-        title,
-        f"Dot plot of {xlabel}: {values}.",
-        height=1.4 + 0.27 * len(labels),
-        ncols=len(facets),
-        sharex=True,
-        sharey=True,
-        squeeze=False,
-    )
-    for axes, (name, rows) in zip(grid.flat, facets, strict=True):
+    alt, height = _in_words(facets[0][1]), 1.4 + 0.27 * len(labels)
+    picture, grid = side_by_side(title, alt, len(facets), height, sharex=True, sharey=True)
+    for axes, (name, rows) in zip(grid, facets, strict=True):
         _dots(axes, rows, labels)
         if chance is not None:
             axes.axvline(chance, color=CHANCE, linewidth=1, label="chance", zorder=0)
         mark_published(axes, published)
-        axes.set(title=brief(name), xlabel=fill(xlabel, 70 // len(facets)), ylim=(len(labels) - 0.4, -0.6))
-        axes.grid(axis="y")
-    grid[0, 0].set_yticks(range(len(labels)), [brief(label, 56) for label in labels])
+        axes.set(title=brief(name), xlabel=fill(xlabel, 70 // len(facets)))
     legend_below(picture, 5)
     return picture
+
+
+def _in_words(rows: pd.DataFrame) -> str:
+    values = "; ".join(f"{row.label} {row.value:.2f}" for row in rows.itertuples())
+    return f"Dot plot of {rows['measure'].iloc[0]}: {values}."
 
 
 def _dots(axes: Axes, rows: pd.DataFrame, labels: list[str]) -> None:
     for role, part in rows.groupby("role", sort=False):
         colour, marker, legend = _ROLES[str(role)]
-        place, face = (
-            [labels.index(label) for label in part["label"]],
-            "white" if role == "reading" else colour,
-        )
+        place, face = part["label"].map(labels.index), "white" if role == "reading" else colour
         axes.hlines(place, part["low"], part["high"], color=colour, linewidth=1.4)
         axes.scatter(part["value"], place, 34, face, marker=marker, edgecolors=colour, label=legend, zorder=3)
+    axes.set_yticks(range(len(labels)), [brief(label, 56) for label in labels])
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.grid(axis="y")
 
 
 @figure
@@ -128,21 +135,19 @@ def against_chance(table: pd.DataFrame, null: Floats, p: float) -> Picture:
     labels, measure, score = table["label"].tolist(), table["measure"].iloc[0], table["value"].iloc[0]
     picture, (top, bottom) = canvas(
         "The held-out score beside chance and its baselines",
-        f"Dot plot of {measure}: " + "; ".join(f"{row.label} {row.value:.2f}" for row in table.itertuples()),
+        _in_words(table),
         height=(2.9 if len(null) else 1.4) + 0.27 * len(labels),
         nrows=2,
         sharex=True,
         height_ratios=[1.3 if len(null) else 0.01, 0.27 * len(labels)],
     )
     if len(null):
-        top.hist(null, _bins(null), color=CHANCE, label="shuffled")
-        top.axvline(score, color=OURS, linewidth=2.2)
+        _histogram(top, null, _bins(null), "shuffled")
+        mark_observed(top, score, None)
         top.set(ylabel="shuffles", title=f"p = {p:.2g}")
-        top.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     top.set_visible(len(null) > 0)
     _dots(bottom, table, labels)
-    bottom.set(xlabel=measure, ylim=(len(labels) - 0.4, -0.6), yticks=range(len(labels)), yticklabels=labels)
-    bottom.grid(axis="y")
+    bottom.set_xlabel(measure)
     legend_below(picture)
     return picture
 
@@ -161,22 +166,15 @@ def stability(selected: pd.DataFrame, errors: pd.DataFrame, n_shown: int = 15) -
     left.stairs(selected["share"], fill=True, color=OURS)
     left.set(xlabel="features, from the most often chosen", ylabel="share of fits that chose it", ylim=(0, 1))
     left.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    left.yaxis.set_major_formatter(PercentFormatter(1))
     left.margins(x=0.02)
-    missed = worst["sensitive_missed"] / worst["tested"]
-    right.barh(range(len(worst)), missed, color=SENSITIVE, label="sensitive, called resistant")
-    right.barh(
-        range(len(worst)),
-        worst["share"] - missed,
-        left=missed,
-        color=RESISTANT,
-        label="resistant, called sensitive",
-    )
+    missed, places = worst["sensitive_missed"] / worst["tested"], range(len(worst))
+    right.barh(places, worst["share"], color=CLASSES["resistant"], label="resistant, called sensitive")
+    right.barh(places, missed, color=CLASSES["sensitive"], label="sensitive, called resistant")
     names = [f"{brief(row.sample, 20)} ({row.tested})" for row in worst.itertuples()]
-    right.set_yticks(range(len(worst)), names, fontsize=8)
+    right.set_yticks(places, names, fontsize=8)
     right.set_xlabel("share of its calls that were wrong\n(number of calls in brackets)")
     right.invert_yaxis()
     right.set_xlim(0, 1)
-    right.xaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(left.yaxis, right.xaxis)
     legend_below(picture)
     return picture

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from chemosense.figures.parts import dots, in_percent, side_by_side
 from chemosense.figures.style import (
     CHANCE,
     OURS,
@@ -33,15 +33,14 @@ def accuracy_by_size(table: pd.DataFrame, published: Published) -> Picture:
     kinds = list(table.groupby("features", sort=False))
     means = table.groupby(["features", "genes"], sort=False)["score"].mean()
     spans = "; ".join(f"{kind} {means[kind].min():.0%} to {means[kind].max():.0%}" for kind, _ in kinds)
-    picture, grid = canvas(
+    picture, grid = side_by_side(
         "Held-out accuracy of each response, by the number of features",
         f"Accuracy against the number of features. The means run: {spans}.",
+        len(kinds),
         height=3.6,
-        ncols=len(kinds),
         sharey=True,
-        squeeze=False,
     )
-    for axes, (kind, rows) in zip(grid.flat, kinds, strict=True):
+    for axes, (kind, rows) in zip(grid, kinds, strict=True):
         wide, colour = rows.pivot(index="drug", columns="genes", values="score"), _COLOURS[str(kind)]
         places = np.arange(wide.shape[1])
         if len(wide) < _FEWEST_IN_A_BOX:
@@ -58,7 +57,7 @@ def accuracy_by_size(table: pd.DataFrame, published: Published) -> Picture:
         step = -(-len(places) // 8)
         axes.set_xticks(places[::step], [str(n) for n in wide.columns[::step]], fontsize=8)
         axes.set(title=kind, xlabel="features kept, N", xlim=(-0.6, len(places) - 0.4))
-    _accuracy_axis(grid[0, 0])
+    _accuracy_axis(grid[0])
     legend_below(picture)
     return picture
 
@@ -80,8 +79,7 @@ def _boxes(axes: Axes, wide: pd.DataFrame, colour: str) -> None:
 
 def _accuracy_axis(axes: Axes) -> None:
     axes.set_ylabel("held-out accuracy")
-    axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    in_percent(axes.yaxis)
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.02))
 
 
@@ -120,21 +118,20 @@ def genome_scan(table: pd.DataFrame, threshold: float) -> Picture:
 def accuracy_by_lod(table: pd.DataFrame, published: Published) -> Picture:
     """The paper's Figure 2, from the columns features, genes, lod and accuracy."""
     parts = list(table.groupby(["features", "genes"], sort=False))
-    picture, grid = canvas(
+    picture, grid = side_by_side(
         "Accuracy of each response against the strength of its best marker",
         f"Scatter plots of accuracy against peak LOD, which runs from {table['lod'].min():.1f} to"
         f" {table['lod'].max():.1f}.",
-        ncols=len(parts),
+        len(parts),
         sharex=True,
         sharey=True,
-        squeeze=False,
     )
-    for axes, ((kind, n), rows) in zip(grid.flat, parts, strict=True):
-        axes.scatter(rows["lod"], rows["accuracy"], 20, _COLOURS[kind], alpha=0.8, linewidths=0)
+    for axes, ((kind, n), rows) in zip(grid, parts, strict=True):
+        dots(axes, rows["lod"], rows["accuracy"], _COLOURS[kind])
         r = published(f"ruderfer.lod_r_{n}") if kind == "markers" else None
         title = f"{kind}, N = {n}" + ("" if r is None else f"\npublished r = {r:.2f}")
         axes.set(title=title, xlabel="peak LOD", xlim=(0, 1.08 * table["lod"].max()))
-    _accuracy_axis(grid[0, 0])
+    _accuracy_axis(grid[0])
     return picture
 
 
@@ -151,12 +148,10 @@ def head_to_head(table: pd.DataFrame, published: Published) -> Picture:
     ends = np.array([min(0.5, x.min(), y.min()) - 0.03, 1.02])
     axes.fill_between(ends, ends - 0.15, ends + 0.15, color="#F0F0F0", label="within 15 points")
     axes.plot(ends, ends, color=CHANCE, linewidth=1, label="equal accuracy")
-    axes.scatter(x, y, 22, OURS, alpha=0.8, linewidths=0, label="a response", zorder=3)
-    if len(table) >= _FEWEST_IN_A_BOX and x.nunique() > 1:
-        import seaborn
-
-        line = {"label": "least-squares line", "linewidth": 1.5}
-        seaborn.regplot(x=x, y=y, scatter=False, ci=None, color=OURS, line_kws=line, ax=axes)
+    dots(axes, x, y, label="a response")
+    if len(table) >= _FEWEST_IN_A_BOX and np.ptp(x) > 1e-9:
+        reach = np.array([x.min(), x.max()])
+        axes.plot(reach, np.polyval(np.polyfit(x, y, 1), reach), color=OURS, label="least-squares line")
     examples = [
         [published(f"ruderfer.{compound}_{kind}") for kind in ("markers", "transcripts")]
         for compound in ("tetrachloroisophthalonitrile", "pentachlorophenol", "copper")
@@ -165,8 +160,7 @@ def head_to_head(table: pd.DataFrame, published: Published) -> Picture:
         label = "the paper's three examples"
         axes.scatter(*zip(*examples, strict=True), 30, PUBLISHED, marker="x", linewidths=1.1, label=label)
     axes.set(xlim=ends, ylim=ends, xlabel="accuracy of markers", ylabel="accuracy of transcripts", aspect=1)
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    in_percent(axes.xaxis, axes.yaxis)
     r = published("ruderfer.head_to_head_r")
     axes.legend(
         loc="center left", bbox_to_anchor=(1.03, 0.5), title=r and f"published r = {r:.2f}", alignment="left"
@@ -193,7 +187,7 @@ def marker_share(table: pd.DataFrame, published: float | None = None) -> Picture
     mark_published(axes, published, label="published lower bound")
     axes.invert_yaxis()
     axes.set(xlim=(0, 1), xlabel="share of the selected features that are markers")
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    in_percent(axes.xaxis)
     legend_below(picture)
     return picture
 

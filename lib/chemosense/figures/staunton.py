@@ -1,19 +1,16 @@
 """The figures of Staunton et al. (2001), drawn from our results."""
 
 from itertools import pairwise
-from textwrap import fill
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
+from chemosense.figures.parts import dots, in_percent, rings
 from chemosense.figures.style import (
     CHANCE,
-    EXPRESSION,
+    CLASSES,
     OURS,
-    RESISTANT,
-    SENSITIVE,
     SERIES,
     Picture,
     brief,
@@ -23,8 +20,6 @@ from chemosense.figures.style import (
     mark_published,
 )
 
-_CLASS_COLOURS = {"resistant": RESISTANT, "intermediate": CHANCE, "sensitive": SENSITIVE}
-_MOST_NAMED = 45
 _MOST_DOTTED = 20
 _MOST_TISSUES = 30
 
@@ -82,19 +77,14 @@ def classes(table: pd.DataFrame) -> Picture:
         sharex=True,
         height_ratios=[1.4, height],
     )
-    parts = {name: table[table["class"] == name] for name in _CLASS_COLOURS if name in sizes}
-    colours = [_CLASS_COLOURS[name] for name in parts]
-    top.hist(
-        [part["response"] for part in parts.values()], 30, stacked=True, color=colours, label=list(parts)
-    )
+    parts = {name: table["response"][table["class"] == name] for name in CLASSES if name in sizes}
+    top.hist(list(parts.values()), 30, stacked=True, color=[CLASSES[x] for x in parts], label=list(parts))
     top.set_ylabel("lines")
     top.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    dots = table.assign(place=tissues.get_indexer(pd.Index(table["tissue"]))).query("place >= 0")
-    size = 22 if len(table) < 200 else 9
-    bottom.scatter(dots["response"], dots["place"], size, dots["class"].map(_CLASS_COLOURS), alpha=0.8, lw=0)
-    if len(training := dots[dots["training"]]):
-        ring = {"facecolors": "none", "edgecolors": "black", "linewidths": 0.8}
-        bottom.scatter(training["response"], training["place"], 3.2 * size, label="training line", **ring)
+    lines = table.assign(place=tissues.get_indexer(pd.Index(table["tissue"]))).query("place >= 0")
+    dots(bottom, lines["response"], lines["place"], lines["class"].map(CLASSES))
+    training = lines[lines["training"]]
+    rings(bottom, training["response"], training["place"], "training line", 70 if len(lines) < 200 else 28)
     bottom.set_yticks(range(len(tissues)), [brief(name, 28) for name in tissues], fontsize=8)
     bottom.set(xlabel=f"{units}; higher is more sensitive", ylim=(-0.7, len(tissues) - 0.3))
     bottom.grid(axis="y")
@@ -132,7 +122,7 @@ def accuracies(table: pd.DataFrame, by_coin: pd.DataFrame, published: float | No
             axes.axvline(good.median(), color=SERIES[4], lw=1.6, label="median of the significant")
     mark_published(axes, published, label="published median")
     axes.set(xlabel="balanced accuracy", xlim=(0, 1.025))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(axes.xaxis)
     legend_below(picture, 5)
     return picture
 
@@ -153,55 +143,7 @@ def accuracy_by_size(table: pd.DataFrame, published: float | None = None) -> Pic
     axes.axhline(0.5, color=CHANCE, linewidth=1, label="chance", zorder=0)
     mark_published(axes, published, label="published N")
     axes.set(xlabel="N, the number of genes that vote", ylabel="balanced accuracy", ylim=(-0.02, 1.03))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(axes.yaxis)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     legend_below(picture, 5)
     return picture
-
-
-@figure
-def heat_map(table: pd.DataFrame) -> Picture:
-    """A classifier's best genes in the sensitive and the resistant lines, after the paper's Figure 4."""
-    drug, lines = brief(table["drug"].iloc[0]), table.drop_duplicates("sample")
-    genes = table.drop_duplicates("gene").sort_values("weight", ascending=False, kind="stable")
-    z = table.pivot(index="gene", columns="sample", values="z").loc[genes["gene"]]
-    groups = {name: lines[lines["class"] == name] for name in ("sensitive", "resistant")}
-    named = len(lines) <= _MOST_NAMED
-    picture, grid = canvas(
-        f"The {len(genes)} best genes for {drug}",
-        f"Heat map of {len(genes)} genes in {len(groups['sensitive'])} sensitive and"
-        f" {len(groups['resistant'])} resistant lines. {(genes['weight'] > 0).sum()} of the genes are higher"
-        " in sensitive training lines.",
-        height=(2.7 if named else 1.7) + 0.135 * len(genes),
-        ncols=2,
-        sharey=True,
-        width_ratios=[len(group) for group in groups.values()],
-    )
-    for axes, (name, group) in zip(grid, groups.items(), strict=True):
-        style = {"cmap": EXPRESSION, "vmin": -2.5, "vmax": 2.5, "aspect": "auto", "interpolation": "nearest"}
-        image = axes.imshow(z[group["sample"]], **style)
-        axes.set_title(f"{len(group)} {name}", color=_CLASS_COLOURS[name], fontweight="bold")
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
-        _name_lines(axes, group if named else group.head(0))
-    labels = [f"{brief(row.gene, 26)}  {row.weight:+.2f}".replace(" -", " −") for row in genes.itertuples()]
-    grid[0].set_yticks(range(len(genes)), labels, fontsize=7)
-    picture.colorbar(image, ax=grid, shrink=0.5, pad=0.02, label="log expression (z-score over these lines)")
-    key = "Lines run from most sensitive to most resistant. Each gene's weight follows its name."
-    if named and lines["training"].any():
-        key += " Lines in bold are the training lines."
-    if "structural" in genes:
-        key += " Genes in bold belong to the cytoskeleton or the extracellular matrix."
-        for label, bold in zip(grid[0].get_yticklabels(), genes["structural"], strict=True):
-            label.set_fontweight("bold" if bold else "normal")
-    picture.supxlabel(fill(key, 125), fontsize=8)
-    return picture
-
-
-def _name_lines(axes: Axes, lines: pd.DataFrame) -> None:
-    names = [
-        brief(row.sample, 16) + f", {brief(row.tissue, 12)}" * bool(row.tissue) for row in lines.itertuples()
-    ]
-    axes.set_xticks(range(len(lines)), names, rotation=90, fontsize=7)
-    for label, bold in zip(axes.get_xticklabels(), lines["training"], strict=True):
-        label.set_fontweight("bold" if bold else "normal")

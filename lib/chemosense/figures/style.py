@@ -30,6 +30,8 @@ LEAK = "#CC79A7"
 SERIES = (OURS, "#E69F00", "#56B4E9", LEAK, "#5D3A9B")
 """For kinds of feature, drugs or methods. The colours of sensitive and resistant mean nothing else."""
 
+CLASSES = {"resistant": RESISTANT, "intermediate": CHANCE, "sensitive": SENSITIVE}
+
 EXPRESSION = LinearSegmentedColormap.from_list("expression", ["#5D3A9B", "#FFFFFF", "#B8860B"])
 """For heat maps, from low to high."""
 
@@ -111,7 +113,7 @@ def drawing(title: str, alt: str, height: float = 3.2) -> Iterator[Axes]:
     display(picture)
 
 
-def figure(draw: Callable[..., Picture]) -> Callable[..., Picture | None]:
+def figure(draw: Callable[..., Picture | None]) -> Callable[..., Picture | None]:
     """Mark a function as a figure: it is drawn in the shared style, or not at all if an input was skipped."""
 
     @wraps(draw)

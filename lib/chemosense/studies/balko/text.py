@@ -90,7 +90,7 @@ def account(a: Analysis) -> Section:
 def classes(a: Analysis) -> Section:
     """Who is trained on."""
     rule = "The classes are the most extreme lines." if a.p.n_sensitive or a.p.n_resistant else ""
-    note = f"The figures follow {a.tasks[0].drug}; `drugs` sets the order." if len(a.tasks) > 1 else ""
+    note = f"The details are for {a.tasks[0].drug}; `drugs` sets the order." if len(a.tasks) > 1 else ""
     return shared.classes(a, rule, note)
 
 

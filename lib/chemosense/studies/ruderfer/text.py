@@ -26,6 +26,7 @@ MEASURE = "mean held-out accuracy"
 ONE_KIND = Skipped("this needs both transcripts and markers, and these data have only one of them.")
 _SCALINGS = {"range": "scaled to 0–1", "standard": "z-scored"}
 _LABELS = {
+    "nested": "N chosen in training",
     "hindsight": "best N, picked on the test folds",
     "mode": "mode of the training fold",
     "majority": "always the larger class",

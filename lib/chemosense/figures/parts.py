@@ -1,19 +1,17 @@
-"""What several of this notebook's figures share."""
+"""What several figures are made of."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from chemosense.figures.style import (
-    CHANCE,
-    OURS,
-    Picture,
-    canvas,
-)
-from chemosense.wording import two
+from chemosense.figures.style import CHANCE, OURS, Picture, brief, canvas
+
+MOST_NAMED = 50
+"""How many samples' names fit along an axis."""
 
 
 def first_three(table: pd.DataFrame, column: str = "drug") -> dict[str, pd.DataFrame]:
@@ -27,14 +25,28 @@ def side_by_side(title: str, alt: str, count: int, height: float = 3.2, **grid: 
     return picture, axes[0]
 
 
-def beside_published(published: float | None) -> str:
-    """A published value for a title, if there is one."""
-    return "" if published is None else f" (published {two(published)})"
+def in_percent(*axis: Any) -> None:
+    """Label shares as percentages."""
+    for each in axis:
+        each.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+        each.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def dots(axes: Axes, x: Any, y: Any, colour: Any = OURS) -> None:
+def name_samples(axes: Axes, names: Sequence[str] | pd.Series) -> None:
+    """Name the samples along the x axis, if they fit."""
+    shown = [brief(name, 14) for name in names] if len(names) <= MOST_NAMED else []
+    axes.set_xticks(range(len(shown)), shown, rotation=90, fontsize=7)
+
+
+def dots(axes: Axes, x: Any, y: Any, colour: Any = OURS, label: str | None = None) -> None:
     """A scatter plot, with smaller dots when there are many."""
-    axes.scatter(x, y, 20 if len(x) < 200 else 5, colour, alpha=0.8, linewidths=0)
+    axes.scatter(x, y, 20 if len(x) < 200 else 7, colour, alpha=0.8, linewidths=0, label=label, zorder=3)
+
+
+def rings(axes: Axes, x: Any, y: Any, label: str, size: float = 60) -> None:
+    """Ring some of the dots, if there are any to ring."""
+    if len(x):
+        axes.scatter(x, y, size, "none", edgecolors="black", linewidths=0.7, label=label, zorder=4)
 
 
 def observed_on_predicted(axes: Axes, observed: pd.Series, predicted: pd.Series, units: str) -> None:
@@ -46,9 +58,9 @@ def observed_on_predicted(axes: Axes, observed: pd.Series, predicted: pd.Series,
     axes.set(xlabel=f"predicted, {units}", ylabel=f"observed, {units}")
 
 
-def strips(axes: Axes, groups: dict[str, pd.Series], colours: list[str]) -> None:
+def strips(axes: Axes, groups: Mapping[str, pd.Series], colours: list[str]) -> None:
     """Each group's values as a cloud, with a bar at their median."""
     for place, (values, colour) in enumerate(zip(groups.values(), colours, strict=True)):
         dots(axes, place + np.random.default_rng(0).uniform(-0.18, 0.18, len(values)), values, colour)
-        axes.hlines(values.median(), place - 0.3, place + 0.3, color="#333333", label="median")
+        axes.hlines(values.median(), place - 0.3, place + 0.3, color="#333333", label="median", zorder=4)
     axes.set_xticks(range(len(groups)), [f"{name}\n({len(values):,})" for name, values in groups.items()])

@@ -1,0 +1,104 @@
+"""Sensitive and resistant samples: their responses, their best genes and their predictions."""
+
+from collections.abc import Mapping
+from textwrap import fill
+
+import pandas as pd
+
+from chemosense.figures import parts
+from chemosense.figures.style import CHANCE, CLASSES, EXPRESSION, Picture, brief, canvas, figure, legend_below
+
+
+@figure
+def responses(table: pd.DataFrame) -> Picture:
+    """The first three drugs' samples in order of response. Any that are `in_paper` are ringed and named."""
+    drugs, units = parts.first_three(table), brief(table["units"].iloc[0], 24)
+    picture, grid = canvas(
+        "The samples, from the most resistant to the most sensitive",
+        f"Ranked responses of the samples to {', '.join(drugs)}, coloured by class.",
+        height=0.9 + 2.0 * len(drugs),
+        nrows=len(drugs),
+        squeeze=False,
+    )
+    for axes, (drug, rows) in zip(grid[:, 0], drugs.items(), strict=True):
+        ranked = rows.sort_values("response", kind="stable", ignore_index=True)
+        for name, part in ranked.groupby("class", sort=False):
+            parts.dots(axes, part.index, part["response"], CLASSES[str(name)], str(name))
+        named = ranked[ranked["in_paper"]] if "in_paper" in ranked else ranked[:0]
+        parts.rings(axes, named.index, named["response"], "in the paper's training set")
+        for place, (sample, response) in named[["sample", "response"]].iterrows():
+            axes.annotate(sample, (place, response), (-7, 4), textcoords="offset points", ha="right")
+        parts.name_samples(axes, ranked["sample"])
+        axes.set(title=f"{brief(drug)}, {len(ranked):,} samples", ylabel=units, xlim=(-1, len(ranked)))
+        axes.grid(axis="x")
+    legend_below(picture)
+    return picture
+
+
+@figure
+def heat_map(table: pd.DataFrame) -> Picture | None:
+    """A model's best genes in the sensitive and the resistant samples, from a table of `z_scores`.
+
+    It also shows any of a gene's `weight` and `structural`, and of a sample's `tissue` and `training`.
+    """
+    if table.empty:
+        return None
+    genes, samples = table.drop_duplicates("gene"), table.drop_duplicates("sample")
+    key, named = "Samples run from most sensitive to most resistant.", len(samples) <= parts.MOST_NAMED
+    labels = [brief(gene, 26) for gene in genes["gene"]]
+    if "weight" in genes:
+        genes = genes.sort_values("weight", ascending=False, kind="stable")
+        key += " Each gene's weight follows its name."
+        labels = [f"{brief(x.gene, 26)}  {x.weight:+.2f}".replace(" -", " −") for x in genes.itertuples()]
+    z = table.pivot(index="gene", columns="sample", values="z").loc[genes["gene"]]
+    groups = {name: samples[samples["class"] == name] for name in ("sensitive", "resistant")}
+    picture, grid = canvas(
+        f"The {len(genes)} best genes for {brief(table['drug'].iloc[0])}",
+        f"Heat map of {len(genes)} genes in {len(samples)} samples, with the sensitive ones on the left.",
+        height=(2.7 if named else 1.4) + 0.135 * len(genes),
+        ncols=2,
+        sharey=True,
+        width_ratios=[len(group) for group in groups.values()],
+    )
+    for axes, (name, group) in zip(grid, groups.items(), strict=True):
+        scale = {"vmin": -2.5, "vmax": 2.5, "aspect": "auto", "interpolation": "nearest"}
+        image = axes.imshow(z[group["sample"]], EXPRESSION, **scale)
+        axes.set_title(f"{len(group)} {name}", color=CLASSES[name], fontweight="bold")
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        shown = group.filter(["sample", "tissue"]).to_numpy() if named else []
+        names = [", ".join(brief(word, 14) for word in row if word) for row in shown]
+        axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7)
+        _embolden(axes.get_xticklabels(), group.get("training"))
+    grid[0].set_yticks(range(len(genes)), labels, fontsize=7)
+    _embolden(grid[0].get_yticklabels(), genes.get("structural"))
+    picture.colorbar(image, ax=grid, shrink=0.5, pad=0.02, label="log expression, as a z-score")
+    if named and any(samples.get("training", ())):
+        key += " Samples in bold are the training lines."
+    if "structural" in genes:
+        key += " Genes in bold belong to the cytoskeleton or the extracellular matrix."
+    picture.supxlabel(fill(key, 125), fontsize=8)
+    return picture
+
+
+def _embolden(labels: list, marked: pd.Series | None) -> None:
+    for label, bold in zip(labels, () if marked is None else marked, strict=False):
+        label.set_fontweight("bold" if bold else "normal")
+
+
+def predictions(table: pd.DataFrame, title: str, scores: Mapping[str, str], units: str) -> Picture:
+    """Held-out predictions against what was observed, for the first three drugs, under their `scores`."""
+    drugs = parts.first_three(table)
+    found = "; ".join(f"{drug}: {scores[drug]}" for drug in drugs)
+    picture, grid = parts.side_by_side(title, f"Held-out predictions and responses. {found}.", len(drugs))
+    for axes, (drug, rows) in zip(grid, drugs.items(), strict=True):
+        if pd.api.types.is_numeric_dtype(rows["observed"]):
+            parts.observed_on_predicted(axes, rows["observed"], rows["predicted"], units)
+        else:
+            groups = {x: rows.loc[rows["observed"] == x, "score"] for x in ("resistant", "sensitive")}
+            parts.strips(axes, groups, [CLASSES[name] for name in groups])
+            axes.axhline(0, color=CHANCE, linewidth=1, label="called sensitive above this", zorder=0)
+            axes.set_ylabel("held-out score")
+        axes.set_title(f"{brief(drug, 26)}\n{scores[drug]}")
+    legend_below(picture)
+    return picture

@@ -1,0 +1,196 @@
+"""The figures of the Mariadason notebook. Those with a panel for each drug show the first three."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import dendrogram
+
+from chemosense.figures import checks, classes
+from chemosense.figures.parts import dots, first_three, observed_on_predicted, side_by_side, strips
+from chemosense.figures.style import (
+    CHANCE,
+    OURS,
+    SERIES,
+    Picture,
+    brief,
+    canvas,
+    figure,
+    legend_below,
+    mark_published,
+)
+from chemosense.wording import two
+
+FU = "5-Fluorouracil"
+
+
+def _beside(published: float | None, applies: bool) -> str:
+    return f" (published {two(published)})" if applies and published is not None else ""
+
+
+@figure
+def tree(joins: pd.DataFrame, leaves: pd.DataFrame) -> Picture:
+    """The dendrogram of the lines, as in Figure 1, with those from one patient in one colour."""
+    picture, axes = canvas(
+        "Lines clustered by their expression",
+        f"Dendrogram of {len(leaves)} lines by average linkage; any known relatives share a colour.",
+    )
+    names = [brief(line, 16) for line in leaves["sample"]]
+    drawn = dendrogram(joins.to_numpy(), labels=names, ax=axes, link_color_func=lambda _: "#555555")
+    axes.tick_params(axis="x", labelrotation=90, labelsize=8 if len(leaves) < 50 else 6)
+    groups = leaves["group"].to_numpy()[drawn["leaves"]]
+    for group, colour in zip(leaves["group"].dropna().unique(), SERIES, strict=False):
+        places = 5 + 10 * np.flatnonzero(groups == group)
+        axes.scatter(places, 0 * places, 50, colour, label=f"one patient: {group}", clip_on=False, zorder=3)
+    axes.set_ylabel("distance, 1 − r")
+    legend_below(picture)
+    return picture
+
+
+@figure
+def status(table: pd.DataFrame, units: str, published: float | None) -> Picture:
+    """Response by genetic status, as in Figures 6C and 6D. `published` is the P for 5-FU and p53."""
+    parts = list(table.groupby(["drug", "marker"], sort=False))[:4]
+    picture, grid = side_by_side(
+        "Response by genetic status, with the Mann-Whitney test",
+        "Strip plots. " + "; ".join(f"{d} by {m}: P = {rows['p'].iloc[0]:.2g}" for (d, m), rows in parts),
+        len(parts),
+    )
+    for axes, (key, rows) in zip(grid, parts, strict=True):
+        levels = rows.sort_values("altered").groupby("status", sort=False)["response"]
+        groups = {re.sub("(?<=TP53) |(?<=MS)-", "\n", str(name)): values for name, values in levels}
+        strips(axes, groups, [CHANCE, OURS])
+        beside = _beside(published, key == (FU, "TP53"))
+        axes.set_title(f"{brief(key[0], 20)}\nP = {rows['p'].iloc[0]:.2g}{beside}", fontsize=8.5)
+    grid[0].set_ylabel(units)
+    legend_below(picture)
+    return picture
+
+
+@figure
+def two_drugs(table: pd.DataFrame, units: str, published: float | None) -> Picture:
+    """Each line's response to one drug against another. `published` is the r of the paper's two drugs."""
+    first, second = brief(table["first"].iloc[0], 24), brief(table["second"].iloc[0], 24)
+    picture, axes = canvas(
+        "The same lines under two drugs", f"Scatter plot of response to {second} against response to {first}."
+    )
+    dots(axes, table["x"], table["y"])
+    beside = _beside(published, {first, second} == {FU, "Camptothecin"})
+    axes.set_title(f"correlation {two(table['correlation'].iloc[0])}{beside}")
+    axes.set(xlabel=f"{first}\n{units}", ylabel=f"{second}\n{units}", box_aspect=0.7)
+    return picture
+
+
+@figure
+def predictions(table: pd.DataFrame, summary: pd.DataFrame, units: str, published: float | None) -> Picture:
+    """Held-out predictions against what was observed, as in Figure 4A. `published` is the r for 5-FU."""
+    measure = "r" if pd.api.types.is_numeric_dtype(table["observed"]) else "AUC"
+    rows = summary[["drug", "score"]].to_numpy()
+    scores = {drug: f"{measure} = {two(score)}{_beside(published, drug == FU)}" for drug, score in rows}
+    title = f"Each line predicted from the others, with {summary['genes'].iloc[0]} genes"
+    return classes.predictions(table, title, scores, units)
+
+
+@figure
+def paths(ours: pd.DataFrame, random: pd.DataFrame, metric: str, best: dict[str, float | None]) -> Picture:
+    """The score at each N beside draws of random genes, as in Figures 4C, 4D and 8.
+
+    `best` has the published best N of each drug.
+    """
+    drugs = first_three(ours)
+    peaks = [f"{drug} peaks at {rows['genes'].iloc[rows['score'].argmax()]}" for drug, rows in drugs.items()]
+    picture, grid = side_by_side(
+        "How the score depends on the number of genes",
+        f"Held-out {metric} against the number of genes, chosen or random. {'; '.join(peaks)}.",
+        len(drugs),
+        sharey=True,
+    )
+    for axes, (drug, rows) in zip(grid, drugs.items(), strict=True):
+        axes.plot("genes", "score", data=rows, color=OURS, lw=2, label="best-correlated genes", zorder=3)
+        for _, draw in random[random["drug"] == drug].groupby("draw"):
+            axes.plot("genes", "score", data=draw, color=CHANCE, lw=0.8, label="a draw of random genes")
+        mark_published(axes, best.get(drug), label="published best N")
+        axes.set(title=brief(drug, 26), xlabel="number of genes, N")
+        axes.grid(axis="y")
+    grid[0].set_ylabel(f"held-out {metric}")
+    legend_below(picture)
+    return picture
+
+
+@figure
+def random_genes(draws: pd.DataFrame, summary: pd.DataFrame, metric: str, published: float | None) -> Picture:
+    """The scores of many draws of random genes, of which Figure 4B shows one. `published` is for 5-FU."""
+    drugs, scores = first_three(draws), summary.set_index("drug")["score"]
+    means = (f"{drug}: {two(x['score'].mean())} against {two(scores[drug])}" for drug, x in drugs.items())
+    picture = checks.histograms(
+        f"The chosen genes among draws of {summary['genes'].iloc[0]} random ones",
+        f"Histograms of held-out {metric}. Random genes against chosen ones, {'; '.join(means)}.",
+        [(brief(drug, 26), rows["score"]) for drug, rows in drugs.items()],
+        f"held-out {metric}",
+        "random genes",
+    )
+    for axes, drug in zip(picture.axes, drugs, strict=True):
+        checks.mark_observed(axes, scores[drug], "best-correlated genes")
+        mark_published(axes, published if drug == FU else None, label="the paper's random genes")
+    legend_below(picture)
+    return picture
+
+
+@figure
+def single_markers(
+    table: pd.DataFrame, units: str, metric: str, published: dict[str, float | None]
+) -> Picture:
+    """Single genes against response, and their held-out predictions, as in Figures 5, 6A and 6B."""
+    genes, drug = first_three(table, "gene"), table["drug"].iloc[0]
+    picture, grid = canvas(
+        f"One gene at a time as a predictor of response to {brief(drug)}",
+        f"Scatter plots for {', '.join(genes)}: response against expression, and against its prediction.",
+        height=0.7 + 2.2 * len(genes),
+        nrows=len(genes),
+        ncols=2,
+        squeeze=False,
+    )
+    for (left, right), (gene, rows) in zip(grid, genes.items(), strict=True):
+        dots(left, rows["expression"], rows["observed"])
+        left.set(title=brief(gene), xlabel="mRNA, on a log scale", ylabel=units)
+        observed_on_predicted(right, rows["observed"], rows["predicted"], units)
+        beside = _beside(published.get(gene), drug == FU)
+        right.set_title(f"held-out {metric} = {two(rows['score'].iloc[0])}{beside}")
+    legend_below(picture)
+    return picture
+
+
+@figure
+def general_sensitivity(table: pd.DataFrame, units: str) -> Picture:
+    """The first drug against the mean of all others, and the prediction of what that mean leaves."""
+    drug, rows = next(iter(first_three(table).items()))
+    picture, (left, right) = side_by_side(
+        f"{brief(drug)}: sensitivity to drugs in general, and what is left",
+        f"Scatter plots: response to {drug} against mean response to other drugs; residual against"
+        " prediction.",
+        2,
+    )
+    dots(left, rows["general"], rows["response"])
+    left.set(xlabel="mean response to the other drugs, in SD", ylabel=units)
+    left.set_title(f"shared with other drugs: r = {two(rows['general_r'].iloc[0])}")
+    observed_on_predicted(right, rows["left"], rows["predicted"], units)
+    right.set(xlabel=f"predicted residual, {units}", ylabel="observed residual")
+    right.set_title(f"the residual: held-out r = {two(rows['left_r'].iloc[0])}")
+    legend_below(picture)
+    return picture
+
+
+@figure
+def chance_at_thirty(table: pd.DataFrame, published: float) -> Picture:
+    """The r of 30 shuffled lines, at a fixed N and at the best N, beside the paper's."""
+    picture = checks.histograms(
+        "What a study of 30 lines finds when there is nothing to find",
+        "Histograms of jackknife r on shuffled profiles, at a fixed N and at the best N, with the paper's r.",
+        [(f"{n}: {(r >= published).mean():.0%} reach it", r) for n, r in table.groupby("choice")["r"]],
+        "held-out r",
+        "shuffled",
+    )
+    for axes in picture.axes:
+        mark_published(axes, published)
+    legend_below(picture)
+    return picture
