@@ -23,6 +23,7 @@ from tests.studies.simulated import (
 
 from chemosense import ScreenedPCR
 from chemosense.data.colon import ccle_colon
+from chemosense.data.organoids import organoids
 from chemosense.errors import InputError
 from chemosense.sections import Section
 from chemosense.studies.mariadason import Analysis, Parameters, arithmetic, protocol, text
@@ -84,7 +85,7 @@ def test_two_printed_p_values_need_fewer_lines():
     assert fits[fits != 30].index.str.endswith("GI50").all()
 
 
-@pytest.mark.downloads("ccle_colon.json")
+@pytest.mark.downloads("ccle_colon.json", "organoid_expression.txt", "organoid_drugs.txt")
 def test_every_testable_claim_is_answered_by_its_section(colon):
     assert_answers_its_claims(record(colon))
     sections(colon)
@@ -94,6 +95,30 @@ def test_every_testable_claim_is_answered_by_its_section(colon):
 def test_the_tree_is_average_linkage_on_correlation(colon):
     tree, lines, _ = colon.relatives
     np.testing.assert_allclose(tree, linkage(ccle_colon().loc[lines.index], "average", "correlation"))
+
+
+@pytest.mark.downloads("organoid_expression.txt", "organoid_drugs.txt")
+def test_organoids_are_scored_by_patient_from_a_model_of_the_lines_alone(colon):
+    panel = organoids()
+    X, y = colon.expression, colon.response["Camptothecin"]
+    new = panel.blocks["transcripts"].values
+    shared = colon.but(new_expression=new, new_expression_scale="log").new_cohort.values.columns
+    known = X.columns.intersection(new.columns)
+    assert len(known) > 0.9 * len(shared) > 2000
+    X = X[known][X[known].min().sort_values(ascending=False, kind="stable").index[:3725]]
+    centred = (new[X.columns] - new[X.columns].mean()) / new[X.columns].std() * X.std() + X.mean()
+    scores = panel.response[["Camptothecin"]].assign(score=ScreenedPCR(50).fit(X, y).predict(centred))
+    by_patient = scores.groupby(panel.groups).mean()
+    ours = colon.in_organoids.set_index("id").loc["Camptothecin"]
+    assert ours["patients"] == len(by_patient) == len(new) - 1
+    assert ours["value"] == pytest.approx(stats.spearmanr(by_patient).statistic)
+
+
+def test_without_their_download_the_organoids_are_not_run(colon, monkeypatch, tmp_path):
+    monkeypatch.setenv("CHEMOSENSE_MIRROR", str(tmp_path))
+    monkeypatch.setenv("CHEMOSENSE_CACHE", str(tmp_path))
+    assert text.organoids(replace(colon)).not_run
+    assert not text.organoids(load("mariadason", tables())).not_run
 
 
 def test_shuffles_do_not_beat_chance_but_a_twin_in_training_does(colon):

@@ -13,6 +13,7 @@ from chemosense.arrays import Floats, Indices
 from chemosense.assessment import Controls, HeldOut, Row, Task, Test, comparison
 from chemosense.assessment.assessment import score_by_genes
 from chemosense.data import colon, drugs, gdsc, ontology
+from chemosense.data.organoids import organoids
 from chemosense.data.panel import Panel
 from chemosense.errors import did_you_mean
 from chemosense.estimate import Estimate
@@ -302,6 +303,22 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         siblings = [set(pair) for pair in joins[["left", "right"]].to_numpy().tolist()]
         together = {name: set(np.flatnonzero(groups == name).tolist()) in siblings for name in PAIRS}
         return joins, groups, together
+
+    @cached_property
+    def in_organoids(self) -> pd.DataFrame:
+        """A `comparison` of the drugs that the organoids have: Spearman's rho of score and response.
+
+        They are predicted as a user's `new_expression` is, and a patient's organoids are averaged.
+        """
+        panel, rows = organoids(), list[Row]()
+        reading = {"new_expression_scale": "log", "probe_map": None, "sheet": None, "platform": None}
+        new = self.but(new_expression=panel.blocks["transcripts"].values, **reading).new_predictions
+        assert new is not None
+        scores = new.pivot(index="sample", columns="drug", values="score")
+        scores, response = (table.groupby(panel.groups).mean() for table in (scores, panel.response))
+        for drug in (task.drug for task in self.tasks if task.drug in response):
+            rows.append(("", drug, "headline", association.rank_correlation(scores[drug], response[drug])))
+        return comparison(rows).assign(patients=lambda table: table["id"].map(response.count()))
 
     @property
     def example_ranks(self) -> list[pd.Series]:

@@ -117,6 +117,10 @@ def general_sensitivity(a: Analysis) -> Iterator[Result]:
             yield from _answers(a, k, specific_p=found.test.p)
 
 
+def organoids(a: Analysis) -> Iterator[Result]:
+    return shared.compared("organoids", a.in_organoids)
+
+
 def chance_at_thirty(a: Analysis) -> Iterator[Result]:
     if a.thirty_lines is not None:
         yield from results("thirty_lines", **a.luck_at_thirty(printed("fu_r"), printed("random_r")))

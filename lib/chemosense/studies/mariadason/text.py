@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chemosense.data.colon import paper_lines
+from chemosense.estimate import Estimate
 from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.analysis import FEWEST_OTHER_DRUGS
@@ -209,6 +210,20 @@ def what_holds_up(a: Analysis) -> Section:
     """The signature against each of its rivals."""
     contests = {task.drug: _rivals(a, k) for k, task in enumerate(a.tasks)}
     return shared.in_sum(contests, gain="a gain of {:+.2f}".format)
+
+
+@paper_only
+def organoids(a: Analysis) -> Section | Skipped:
+    """Whether the models of the cell lines put patients' organoids in order."""
+    if a.in_organoids.empty:
+        return Skipped("the organoids were tested with none of these drugs.")
+    parts = [
+        f"""{drug}: over {n} patients, score and response have Spearman's ρ = {Estimate(*rho):.2f}, which
+        {beats(Estimate(*rho))} chance."""
+        for drug, n, *rho in a.in_organoids[["id", "patients", "value", "low", "high"]].to_numpy()
+    ]
+    table = a.in_organoids.assign(label=a.in_organoids["id"], measure="Spearman's ρ")
+    return say(*parts[: len(a.fits)], organoids=table)
 
 
 @paper_only
