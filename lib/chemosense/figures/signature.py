@@ -3,18 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from chemosense.figures.mariadason.parts import first_three, observed_on_predicted, side_by_side, strips
-from chemosense.figures.style import (
-    CHANCE,
-    OURS,
-    RESISTANT,
-    SENSITIVE,
-    Picture,
-    brief,
-    canvas,
-    figure,
-    legend_below,
-)
+from chemosense.figures import classes
+from chemosense.figures.style import CHANCE, OURS, Picture, brief, canvas, figure, legend_below
 from chemosense.wording import two
 
 MOST_DRUGS = 30
@@ -23,24 +13,8 @@ MOST_DRUGS = 30
 @figure
 def predictions(table: pd.DataFrame, signals: pd.DataFrame, units: str) -> Picture:
     """Held-out predictions against what was observed, for the first three drugs."""
-    drugs, scores = first_three(table), signals.set_index("drug")
-    found = {drug: f"{scores.at[drug, 'measure']} = {two(scores['score'][drug])}" for drug in drugs}
-    picture, grid = side_by_side(
-        "Each sample, predicted without its own response",
-        "Held-out predictions and observed responses. " + "; ".join(map(": ".join, found.items())),
-        len(drugs),
-    )
-    for axes, (drug, rows) in zip(grid, drugs.items(), strict=True):
-        if pd.api.types.is_numeric_dtype(rows["observed"]):
-            observed_on_predicted(axes, rows["observed"], rows["predicted"], units)
-        else:
-            groups = {x: rows.loc[rows["observed"] == x, "score"] for x in ("resistant", "sensitive")}
-            strips(axes, groups, [RESISTANT, SENSITIVE])
-            axes.axhline(0, color=CHANCE, linewidth=1, label="called sensitive above this", zorder=0)
-            axes.set_ylabel("held-out score")
-        axes.set_title(f"{brief(drug, 26)}\n{found[drug]}")
-    legend_below(picture)
-    return picture
+    scores = {str(x["drug"]): f"{x['measure']} = {two(x['score'])}" for x in signals.to_dict("records")}
+    return classes.predictions(table, "Each sample, predicted without its own response", scores, units)
 
 
 @figure
