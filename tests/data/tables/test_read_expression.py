@@ -3,17 +3,19 @@
 import csv
 import datetime
 import gzip
+import tracemalloc
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pandas.testing import assert_frame_equal
 
 from chemosense import read_expression
-from chemosense.data.tables import limits
+from chemosense.data.tables import limits, matrix
 from chemosense.errors import InputError
 
 SAVED = {
@@ -168,6 +170,52 @@ def test_a_frame_is_neither_changed_nor_shared(expression):
     table = read_expression(expression)
     table.iloc[0, 0] = -1
     assert_frame_equal(expression, before)
+
+
+NAMES = st.sampled_from(["A", "NA", "0123", " B c", '"D,1"', '"E;2"', '"F ""x"""', '"G', "", "é"])
+CELLS = st.sampled_from(["1", "-2.5e3", " 7", '"8"', "", "NA"] * 9 + ["ND", "x", "1,5", "1;5", '"', "inf"])
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(NAMES, st.lists(CELLS, min_size=3, max_size=3)), min_size=1, max_size=3),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["", "\n", "\n\n", "\n* A footnote\n", "\nTP53,1"]),
+)
+def test_a_wide_table_is_read_or_refused_as_a_narrow_one_is(tmp_path, rows, separator, ending):
+    lines = [["gene", "a", "b", "c"], *([f"G{k}", "1", "2", "3"] for k in range(60))]
+    lines += [[name, *cells] for name, cells in rows]
+    (path := tmp_path / "x.csv").write_text("\n".join(map(separator.join, lines)) + ending, encoding="utf-8")
+
+    def outcome(wide):
+        with mock.patch.object(matrix, "_WIDE", wide):
+            try:
+                table = read_expression(path)
+            except InputError as error:
+                return str(error)
+        return table.to_csv(), table.attrs
+
+    assert outcome(wide=1) == outcome(wide=1000)
+
+
+def test_a_wide_table_is_held_in_memory_once(tmp_path):
+    row = ",".join(["1.5", "NA", "", "7"] * 1000)
+    header = ",".join(f"ZNF{k}" for k in range(4000))
+    (tmp_path / "x.csv").write_text(f"sample,{header}\n" + "".join(f'"S{k}",{row}\n' for k in range(2500)))
+    tracemalloc.start()
+    table = read_expression(tmp_path / "x.csv")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    np.testing.assert_equal(table.iloc[-1, -4:].to_numpy(), [1.5, np.nan, np.nan, 7])
+    assert peak < 1.8 * table.size * 8
+
+
+def test_parquet_of_hundreds_of_columns_keeps_their_order_and_its_index(tmp_path):
+    values = np.random.default_rng(0).normal(size=(3, 250))
+    genes = pd.Index([f"ZNF{k}" for k in range(250)], name="gene")
+    table = pd.DataFrame(values, pd.Index(["S1", "S2", "S3"], name="sample"), genes)
+    table.to_parquet(tmp_path / "x.parquet")
+    assert_frame_equal(read_expression(tmp_path / "x.parquet"), table)
 
 
 def test_limits(save):

@@ -1,14 +1,17 @@
 """Delimited text: its separator, and its rows as pandas reads them."""
 
 import csv
+import io
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, TextIO
+from typing import IO, Any, TextIO
 
+import numpy as np
 import pandas as pd
 
+from chemosense.arrays import Floats
 from chemosense.data.tables import limits
 from chemosense.data.tables.layout import Layout, find_layout
 from chemosense.errors import InputError
@@ -87,22 +90,52 @@ def read_body(
     start = handle.tell()
     first = next((row for row in split_rows(iter(handle.readline, ""), separator) if row), [])
     handle.seek(start)
+    names = range(max(width, len(first)) + 1)  # One column to spare shows a row that is too long.
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        body = pd.read_csv(
-            handle,
-            sep=separator,
-            names=range(max(width, len(first)) + 1),  # One column to spare shows a row that is too long.
-            nrows=most_rows + 1,
-            keep_default_na=False,
-            skipinitialspace=True,
-            **options,
-        )
+        body = _read_csv(handle, separator, names=names, nrows=most_rows + 1, **options)
     if len(body) > most_rows:
         raise limits.too_large(name, f"it has over {most_rows:,} rows of {width:,} columns")
     for at in body.columns[width:]:
         for cell in body[0][body[at].notna() & (body[at] != "")][:1]:
             raise _ragged_row(name, cell, "more")
     return body
+
+
+def read_wide_body(
+    handle: TextIO, name: str, separator: str, n_labels: int, n_values: int, **options: Any
+) -> tuple[list[list[str]], Floats] | None:
+    """The rest of a file as columns of labels and then numbers, or None if a row holds anything else.
+
+    pandas spends time and memory on each column, so here it is given all the numbers as one.
+    """
+    cut = re.escape(separator)
+    label = rf' *+(?:"([^"]*)"|([^"{cut}\n]*))(?:{cut}|\n)'
+    start, labels, values = re.compile(label * n_labels), [], bytearray()
+    while lines := handle.readlines(1 << 22):
+        rests = []
+        for line in (line if line[-1] == "\n" else f"{line}\n" for line in lines if line != "\n"):
+            if not (found := start.match(line)):
+                return None
+            cells = (found[2 * k + 1] or found[2 * k + 2] or "" for k in range(n_labels))
+            labels.append(["" if cell in options["na_values"] else cell for cell in cells])
+            is_footnote = separator not in line
+            rests.append(separator * (n_values - 1) + "\n" if is_footnote else line[found.end() :])
+        if any(rest.count(separator) != n_values - 1 for rest in rests):
+            return None
+        limits.check_matrix(name, len(labels), n_values)
+        column = io.BytesIO("".join(rests).replace(separator, "\n").encode())
+        try:
+            read = _read_csv(column, separator, names=[0], dtype=float, skip_blank_lines=False, **options)
+        except ValueError:
+            return None
+        if len(read) != len(rests) * n_values:
+            return None
+        values += read[0].to_numpy().data  # It grows where it lies, so that no second copy is needed.
+    return list(map(list, zip(*labels, strict=True))), np.frombuffer(values).reshape(-1, n_values)
+
+
+def _read_csv(handle: IO[Any], separator: str, **options: Any) -> pd.DataFrame:
+    return pd.read_csv(handle, sep=separator, keep_default_na=False, skipinitialspace=True, **options)
 
 
 def check_rows(handle: TextIO, name: str, separator: str, width: int) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from chemosense.arrays import Floats
 from chemosense.data.tables import limits
-from chemosense.data.tables.delimited import check_rows, read_body, split_rows, text_layout
+from chemosense.data.tables.delimited import check_rows, read_body, read_wide_body, split_rows, text_layout
 from chemosense.data.tables.headings import IDENTIFIERS, NOT_EXPRESSION, heading_key
 from chemosense.data.tables.layout import Rows, find_layout, padded
 from chemosense.data.tables.matching import numbered
@@ -25,6 +25,7 @@ Words = Mapping[str, float]
 
 _USUAL_MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"]
 """What pandas is told of. A column with any other spelling is read cell by cell."""
+_WIDE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +62,15 @@ def body_matrix(
     limits.check_matrix(name, 1, width - len(labels))
     most_rows = min(limits.MAX_FEATURES, limits.MAX_VALUES // width)
     mark = numbers.mark or ("," if separator == ";" else ".")
+    spelling: dict[str, Any] = {"decimal": mark, "na_values": _USUAL_MISSING}
+    columns, is_plain = range(len(labels), width), separator != " " and not numbers.is_in_doubt
+    if is_plain and len(columns) >= _WIDE and labels == list(range(len(labels))):
+        wide = read_wide_body(handle, name, separator, len(labels), len(columns), **spelling)
+        if wide and len(wide[1]):
+            return _labelled(name, header, dict(enumerate(wide[0])), columns, wide[1], described)
+        handle.seek(start)
     types = {"dtype": object} if numbers.is_in_doubt else {"converters": dict.fromkeys(labels, str)}
-    body = read_body(
-        handle, name, separator, width, most_rows, decimal=mark, na_values=_USUAL_MISSING, **types
-    )
+    body = read_body(handle, name, separator, width, most_rows, **spelling, **types)
     # pandas fills a short row with missing values, so a gap in the last column needs a second look.
     last = max((at for at, heading in enumerate(header) if heading), default=0)
     has_gaps = (body[last].isna() & body.iloc[:, 1:20].notna().any(axis=1)).any()
@@ -123,12 +129,7 @@ def _matrix(
         raise InputError(f"{name} holds no numbers. It needs names, and a column of values beside them.")
     limits.check_matrix(name, len(body), len(columns))
     typed = np.array([kind.kind in "fiub" for kind in body.dtypes])[columns]
-    # The copy joins the blocks of a wide table, which are otherwise taken one by one.
-    values = (
-        (body.copy() if len(header) > len(body) else body)
-        .iloc[:, columns[typed]]
-        .to_numpy(dtype=float, na_value=np.nan, copy=True)
-    )
+    values = body.iloc[:, columns[typed]].to_numpy(dtype=float, na_value=np.nan, copy=True)
     if not typed.all():
         cells = body.iloc[:, columns[~typed]].to_numpy(dtype=object)
         spelt, is_word = numbers.read_cells(cells)
@@ -143,12 +144,18 @@ def _matrix(
         labels = labels + columns[~typed][n_words > 0].tolist()
         columns = np.concatenate([columns[typed], columns[~typed][n_words == 0]])
         values, columns = np.hstack([values, spelt[:, n_words == 0]])[:, columns.argsort()], np.sort(columns)
-    texts = [clean_names(list(map(cell_text, body.iloc[:, at].tolist()))) for at in labels]
+    texts = {at: list(map(cell_text, body.iloc[:, at].tolist())) for at in labels}
+    return _labelled(name, header, texts, columns, values, described)
+
+
+def _labelled(
+    name: str, header: list[str], texts: dict[int, list[str]], columns: Any, values: Floats, described: Rows
+) -> Matrix:
     rows = [clean_names(padded(row, len(header))) for row in described]
     return Matrix(
         name,
         values,
         [header[at] for at in columns],
-        dict(zip(numbered([header[at] for at in labels]), texts, strict=True)),
+        dict(zip(numbered([header[at] for at in texts]), map(clean_names, texts.values()), strict=True)),
         {row[0]: [row[at] for at in columns] for row in rows},
     )

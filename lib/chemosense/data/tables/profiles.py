@@ -85,7 +85,13 @@ def read_profiles(
         )
         if side is None:
             raise _undecided(matrix, sorted(known_samples or known_genes))
-        parts.append(_profiles(matrix, form, side, noun, notes))
+        first_note, profiles = len(notes.all), _profiles(matrix, side, noun, notes)
+        del matrix  # Each step may copy the values, and two copies at a time are enough.
+        profiles = _real_features(profiles, noun, notes)
+        parts.append(profiles := _without_repeats(profiles, noun, notes))
+        shape = f"{count(len(profiles.samples), 'sample')} and {count(len(profiles.features), noun)}"
+        read = f"Read {profiles.name}{form and f' ({form})'}: {shape}, with {noun}s in {side}."
+        notes.all.insert(first_note, read)
     return parts[0] if len(parts) == 1 else _stacked(parts, notes)
 
 
@@ -142,8 +148,8 @@ def _undecided(matrix: Matrix, known: list[str]) -> InputError:
     )
 
 
-def _profiles(matrix: Matrix, form: str, genes_in: GenesIn, noun: str, notes: Notes) -> Profiles:
-    name, labels, first_note = matrix.name, dict(matrix.row_labels), len(notes.all)
+def _profiles(matrix: Matrix, genes_in: GenesIn, noun: str, notes: Notes) -> Profiles:
+    name, labels = matrix.name, dict(matrix.row_labels)
     names = labels.pop(orientation.naming_column(labels, genes_in))
     if aside := [heading for heading in labels if heading[:1].strip()]:
         notes.add(f"Columns of {name} read as annotation, not as values: {listing(aside)}.")
@@ -160,11 +166,7 @@ def _profiles(matrix: Matrix, form: str, genes_in: GenesIn, noun: str, notes: No
     rows, samples = slice(None) if real.all() else real, samples[real]
     axes = pd.Index(numbered(samples.index.tolist()), name="sample"), features.index.rename(noun)
     present = None if matrix.present is None else pd.DataFrame(matrix.present.T[rows] >= 0.5, *axes)
-    profiles = Profiles(name, pd.DataFrame(values[rows], *axes, copy=False), samples, features, present)
-    profiles = _without_repeats(_real_features(profiles, noun, notes), noun, notes)
-    shape = f"{count(len(samples), 'sample')} and {count(len(profiles.features), noun)}"
-    notes.all.insert(first_note, f"Read {name}{form and f' ({form})'}: {shape}, with {noun}s in {genes_in}.")
-    return profiles
+    return Profiles(name, pd.DataFrame(values[rows], *axes, copy=False), samples, features, present)
 
 
 def _real_samples(

@@ -114,14 +114,26 @@ def read_frame(source: Source) -> pd.DataFrame:
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet as pq
-
     try:
-        with pq.ParquetFile(path) as file:
-            limits.check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
-            return file.read().to_pandas()
+        # Arrow's own pool holds on to what is freed.
+        return _parquet_table(path).to_pandas(memory_pool=pa.system_memory_pool(), use_threads=False)
     except (pa.ArrowException, OSError):
         raise InputError(f"{path.name} cannot be read as Parquet. Write or download it again.") from None
+    finally:
+        pa.default_memory_pool().release_unused()
+
+
+def _parquet_table(path: Path) -> pa.Table:
+    """Some columns at a time, since Arrow needs room for several copies of those that it is reading."""
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        every = range(file.metadata.num_columns)
+        limits.check_shape(path.name, file.metadata.num_rows, len(every))
+        parts = [file.reader.read_all(every[at : at + 100], use_threads=False) for at in every[::100]]
+        names = [name for part in parts for name in part.column_names]
+        columns = [column for part in parts for column in part.columns]
+        return pa.table(columns, names, metadata=file.schema_arrow.metadata)
 
 
 def cell_text(cell: Any) -> str:
