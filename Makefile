@@ -59,7 +59,7 @@ help: ## list these targets
 
 $(INSTALLED): pyproject.toml requirements.lock
 ifeq ($(wildcard $(VENV)/conda-meta),)
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Python 3.11 to 3.14 is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q --compile -r requirements.lock
 endif

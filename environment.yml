@@ -13,7 +13,7 @@ dependencies:
   - jupyterlab>=4.2
   - latex2mathml>=3.77
   - matplotlib-base>=3.9
-  - nbconvert-core>=7.16
+  - nbconvert-core>=7.16.5
   - nbformat>=5.10
   - numba>=0.61
   - numpy>=2.0
@@ -26,7 +26,7 @@ dependencies:
   - python-calamine>=0.6
   - pyyaml>=6
   - rdata>=1.0
-  - requests>=2.32
+  - requests>=2.32.2
   - scikit-learn>=1.7
   - scipy>=1.14
   - seaborn-base>=0.13

@@ -146,7 +146,7 @@ def _data(arguments: argparse.Namespace) -> int:
     from chemosense.data.downloads import inventory
     from chemosense.suite.terminal import columns
 
-    files = inventory(download=True)
+    files = inventory()
     print(columns([file._asdict() for file in files]))
     return 1 if any(file.state == "missing" for file in files) else 0
 

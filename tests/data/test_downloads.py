@@ -158,13 +158,11 @@ def test_a_cache_that_cannot_be_written_names_the_remedy(server, cache):
         fetch("good")
 
 
-def test_the_inventory_downloads_only_when_asked(server, mirror):
+def test_the_inventory_says_where_each_file_is_or_why_it_is_not(server, mirror):
     for name in server.entries.keys() - {"good", "cut", "gone"}:
         del server.entries[name]
     (mirror / "cut").write_bytes(CONTENT)
-    assert [row.state for row in inventory(download=False)] == ["missing", "present", "missing"]
-    assert not server.requests
-    good, cut, gone = inventory(download=True)
+    good, cut, gone = inventory()
     assert (good, cut) == (("good", "present", "downloaded"), ("cut", "present", "in the mirror"))
     assert gone.state == "missing"
     assert "404" in gone.detail

@@ -67,8 +67,7 @@ def fetch(name: str) -> Path:
     """
     if name not in registry():
         raise InputError(f"{name!r} is not a registered download.{did_you_mean(name, registry())}")
-    entry = registry()[name]
-    path, detail = _locate(entry, download=True)
+    path, detail = _locate(registry()[name])
     if path is None:
         raise MissingDownload(
             f"{name} is not available: {detail}. Run `chemosense data` with a network connection, "
@@ -77,13 +76,13 @@ def fetch(name: str) -> Path:
     return path
 
 
-def inventory(download: bool) -> list[Status]:
-    """The state of every registered file, after fetching the missing ones if `download` is true."""
-    found = {name: _locate(entry, download) for name, entry in registry().items()}
+def inventory() -> list[Status]:
+    """The state of every registered file, after fetching the missing ones."""
+    found = {name: _locate(entry) for name, entry in registry().items()}
     return [Status(name, "present" if path else "missing", detail) for name, (path, detail) in found.items()]
 
 
-def _locate(entry: Download, download: bool) -> tuple[Path | None, str]:
+def _locate(entry: Download) -> tuple[Path | None, str]:
     """A sound copy and where it came from, or None and the reasons."""
     faults: list[str] = []
     for place in ("mirror", "cache"):
@@ -99,8 +98,6 @@ def _locate(entry: Download, download: bool) -> tuple[Path | None, str]:
             pass
         except OSError:
             faults.append(f"the copy in the {place} cannot be read")
-    if not download:
-        return None, "; ".join(faults) or "not downloaded yet"
     try:
         return _download(entry), "; ".join(["downloaded", *faults])
     except MissingDownload as cause:

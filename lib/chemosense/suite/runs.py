@@ -4,6 +4,7 @@ import csv
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from string import digits
@@ -76,7 +77,12 @@ def parameters_of(paper: str) -> Any:
 
 def listed_runs() -> list[Run]:
     """The runs that the pins cover. A row may leave out its last columns."""
-    with RUNS.open(encoding="utf-8", newline="") as file:
+    return list(_runs_in(RUNS))
+
+
+@cache
+def _runs_in(table: Path) -> list[Run]:
+    with table.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file, restval=""))
     return [
         Run(
