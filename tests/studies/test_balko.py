@@ -16,7 +16,7 @@ from chemosense.figures import balko as figures
 from chemosense.figures import classes
 from chemosense.locations import DATA
 from chemosense.sections import Skipped
-from chemosense.studies.balko import Analysis, Parameters, arithmetic, claims, text
+from chemosense.studies.balko import Analysis, Parameters, arithmetic, text
 from chemosense.studies.balko.protocol import centred_score
 
 EXAMPLES = DATA / "examples"
@@ -78,7 +78,8 @@ def test_a_centred_score_ignores_each_genes_level_and_follows_renamed_genes():
 
 def test_another_drug_answers_no_claim():
     analysis = on_gdsc(drugs="Cisplatin", fdr=None)
-    assert not any(result.evidence for result in (*claims.signature(analysis), *claims.our_lines(analysis)))
+    assert {entry.evidence for entry in record(analysis).entries.values()} == {None, "arithmetic"}
+    assert isinstance(text.pathways(analysis), Skipped)
     assert isinstance(text.new_lines(analysis), Skipped)
 
 

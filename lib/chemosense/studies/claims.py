@@ -23,13 +23,15 @@ STEADY = 0.9
 def open_ledger(a: BaseAnalysis, claims: ModuleType) -> Ledger:
     """The notebook's ledger. Each public function of a paper's `claims` gives the numbers of one section.
 
-    Every paper pins the checks of this module too, unless it has a function of the same name.
+    Every paper pins the checks of this module too, unless it has a function of the same name. A paper's
+    `_applies(analysis, name)`, if it has one, says which of its sections concern these data.
     """
     checks: dict[str, Callable] = {f.__name__: f for f in (account, shuffles, stability)}
     checks["baselines"] = lambda a: compared("baselines", a.baselines)
     checks["readings"] = lambda a: compared("readings", a.readings)
     own = {name: f for name, f in vars(claims).items() if isfunction(f) and f.__module__ == claims.__name__}
-    public = {name: f for name, f in own.items() if name[0] != "_"}
+    applies = own.get("_applies", lambda *_: True)
+    public = {name: f for name, f in own.items() if name[0] != "_" and applies(a, name)}
     sections = {"answer": public.get("answer", answer)} if a.is_own else checks | public
     doubts = [*a.data.doubts, *(a.new_cohort.doubts if a.new_cohort else ())]
     return opening.open_ledger(a.data, a.p, {name: partial(f, a) for name, f in sections.items()}, doubts)

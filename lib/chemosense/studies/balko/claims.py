@@ -1,8 +1,7 @@
 """Which of our numbers answers each of the paper's claims, and which others are pinned."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import wraps
 from typing import Any
 
 from chemosense.claims.results import Result, plain_id, results, tiny_p
@@ -19,8 +18,8 @@ _MODELS = {("ours", "10"): 10, ("published", "50"): 50, ("published", "all"): 18
 """The sizes that stand for the paper's models. Our copy of its list has no ranks, so ours is the best ten."""
 
 
-def _for_erlotinib(results: Callable[[Analysis], Iterable[Result]]) -> Callable[[Analysis], Iterable[Result]]:
-    return wraps(results)(lambda a: results(a) if a.of_the_paper else ())
+def _applies(a: Analysis, section: str) -> bool:
+    return section in ("account", "cross_validation", "arithmetic") or a.of_the_paper
 
 
 def _of_model(of: Validated, size: str, name: str, ours: Any, chance: Estimate | None = None) -> Result:
@@ -34,7 +33,6 @@ def account(a: Analysis) -> list[Result]:
     return shared.account(a, a.panel) + results("classes", sensitive=y.sum(), resistant=(1 - y).sum())
 
 
-@_for_erlotinib
 def signature(a: Analysis) -> Iterator[Result]:
     funnel, in_set = a.funnel, a.protocol.chain.in_set
     tested, called, annotated = len(funnel.tested), len(funnel.called), len(funnel.annotated)
@@ -63,7 +61,6 @@ def cross_validation(a: Analysis) -> Iterator[Result]:
     yield from results("simulation", **a.simulation.mean())
 
 
-@_for_erlotinib
 def published_predictor(a: Analysis) -> Iterator[Result]:
     yield from results("published", **a.published_genes)
     listed, markers = lung.published_signature().index, ["VIM", "CDH1", "CTNNB1"]
@@ -76,7 +73,6 @@ def published_predictor(a: Analysis) -> Iterator[Result]:
     yield Result("balko.pi3k_raised", raised, "partial")
 
 
-@_for_erlotinib
 def our_lines(a: Analysis) -> Iterator[Result]:
     lines = a.ours.reserved_lines[["right", "mutation_right"]]
     yield from results("our_lines", **lines.sum(), gain=a.ours.gain_over_mutation)
@@ -91,7 +87,6 @@ def our_lines(a: Analysis) -> Iterator[Result]:
     yield from results("balko", a.evidence, mutation_status=agree.sum(), training_order=ahead.sum())
 
 
-@_for_erlotinib
 def published_lines(a: Analysis) -> Iterator[Result]:
     lines = a.published.reserved_lines
     yield Result("balko.h1975_called", float(lines.loc[WITH_T790M, "all"]), a.evidence)
@@ -121,7 +116,6 @@ def _phospho(signature: Validated) -> Iterator[Result]:
                 yield _of_model(signature, size, f"{cohort}_{name}", share, Estimate(state.mean()))
 
 
-@_for_erlotinib
 def our_tumours(a: Analysis) -> Iterator[Result]:
     yield from _phospho(a.ours)
     yield from results("ours", phospho_rho=a.ours.phospho_rho, mutation_auc=a.mutation_area)
@@ -129,13 +123,11 @@ def our_tumours(a: Analysis) -> Iterator[Result]:
         yield from results(f"scaling.{name}", **column)
 
 
-@_for_erlotinib
 def published_tumours(a: Analysis) -> Iterator[Result]:
     yield from _phospho(a.published)
     yield Result("balko.tracks_phospho", a.published.phospho_rho, a.evidence)
 
 
-@_for_erlotinib
 def mutant_tumours(a: Analysis) -> Iterator[Result]:
     active = a.mutants["activating"]
     for signature in (a.ours, a.published):
@@ -148,19 +140,16 @@ def mutant_tumours(a: Analysis) -> Iterator[Result]:
     yield from compared("mutants", a.mutant_areas)
 
 
-@_for_erlotinib
 def patients(a: Analysis) -> list[Result]:
     return results("battle", **a.patients)
 
 
-@_for_erlotinib
 def sam_terms(a: Analysis) -> Iterator[Result]:
     for x in a.sam_terms.to_dict("records"):
         yield Result(f"balko.{x['id']}_enriched", Estimate(x["value"], x["low"], x["high"]), a.evidence)
         yield tiny_p(f"balko.{x['id']}_p", x["p"], a.evidence)
 
 
-@_for_erlotinib
 def pathways(a: Analysis) -> Iterator[Result]:
     for background, key, _, *fold, hits, _, p in a.pathways.to_numpy():
         if background == "chip":

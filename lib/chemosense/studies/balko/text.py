@@ -23,8 +23,6 @@ from chemosense.wording import listed, span
 
 shuffles, baselines = shared.shuffles, shared.baselines
 stability, new_samples = shared.stability, shared.new_samples
-sam_terms = minor(claims.sam_terms, "genes that SAM calls for erlotinib", sam_terms=lambda a: a.sam_terms)
-pathways = minor(claims.pathways, "erlotinib", pathways=lambda a: _labelled(a, a.pathways, "fold enrichment"))
 
 _SIGNATURES = {OURS: "our signature", PUBLISHED: "the published genes"}
 _PHOSPHO = "chance at tracking EGFR activity in tumours"
@@ -194,6 +192,8 @@ def _on_tumours(a: Analysis, found: Validated) -> Section:
 
 new_lines = _for_erlotinib(partial(_for_each, words=_on_lines))
 tumours = _for_erlotinib(partial(_for_each, words=_on_tumours))
+sam_terms = _for_erlotinib(minor(claims.sam_terms, "genes that SAM calls", sam_terms=lambda a: a.sam_terms))
+pathways = _for_erlotinib(minor(claims.pathways, pathways=lambda a: _labelled(a, a.pathways, "enrichment")))
 
 
 @_for_erlotinib

@@ -215,15 +215,13 @@ def what_holds_up(a: Analysis) -> Section:
 @paper_only
 def organoids(a: Analysis) -> Section | Skipped:
     """Whether the models of the cell lines put patients' organoids in order."""
-    if a.in_organoids.empty:
+    if (table := a.in_organoids).empty:
         return Skipped("the organoids were tested with none of these drugs.")
-    parts = [
-        f"""{drug}: over {n} patients, score and response have Spearman's ρ = {Estimate(*rho):.2f}, which
-        {beats(Estimate(*rho))} chance."""
-        for drug, n, *rho in a.in_organoids[["id", "patients", "value", "low", "high"]].to_numpy()
-    ]
-    table = a.in_organoids.assign(label=a.in_organoids["id"], measure="Spearman's ρ")
-    return say(*parts[: len(a.fits)], organoids=table)
+    parts = (
+        f"{drug}: over {n} patients, ρ is {Estimate(*rho):.2f}, which {beats(Estimate(*rho))} chance."
+        for drug, n, *rho in table[["id", "patients", "value", "low", "high"]].to_numpy()[: len(a.fits)]
+    )
+    return say(*parts, organoids=table.assign(label=table["id"], measure="Spearman's ρ"))
 
 
 @paper_only

@@ -55,11 +55,9 @@ def _your_classes(a: Analysis) -> Section:
 @in_place_of(_your_classes)
 def classes(a: Analysis) -> Section:
     """Which responses are analysed, and who is sensitive in the first."""
-    p, table = a.p, a.responses
+    p, note = a.p, f"They are responses to {count(a.responses['compound'].nunique(), 'compound')}."
     rule = f"""These data have no replicate SDs, so a substitute rule applies: a sample is classed if it lies
         {p.class_cut:g} between-sample SD or more from the mean."""
-    note = f"""They are responses to {count(table["compound"].nunique(), "compound")}, with a median of
-        {table["sensitive"].median():.0f} sensitive and {table["resistant"].median():.0f} resistant ones."""
     if len(a.response) > p.n_samples:
         note += f" Each response has its own random draw of {p.n_samples:,} samples."
     if not p.drugs and len(a.drugs) < a.response.shape[1]:
@@ -68,18 +66,14 @@ def classes(a: Analysis) -> Section:
 
 
 def screen(a: Analysis) -> Section:
-    """Each response's accuracy on each kind of feature, and their means."""
-    text = ""
+    """Each response's accuracy on each kind of feature."""
+    text = "The share of held-out samples that are called rightly, with N chosen in training."
     for kind, found in a.by_kind.items():
-        text += f"\n\nWith {kind}, the best N is {a.best_n(kind, a.accuracies.table).value:,.0f}."
-        if (n := QUOTED[kind]) in a.p.sizes:
-            text += f" At the published N = {n:,}, mean accuracy is {a.accuracies.mean(f'{kind} {n}'):.1%}."
         if len(found.genes) < a.p.sizes[-1]:
-            text += f" There are only {len(found.genes):,}, so any larger N means all of them."
+            text += f" With {kind}, any N over {len(found.genes):,} means all of them."
     headings = {"majority": "larger class"} | {f"{kind} nested": kind for kind in a.by_kind}
     shown = a.accuracy_table.set_index("drug")[list(headings)].rename(columns=headings).map("{:.0%}".format)
-    note = "In the table, N is chosen in training."
-    return say(text, note, shown=shown.reset_index(), accuracies=a.accuracy_table)
+    return say(text, shown=shown.reset_index(), accuracies=a.accuracy_table)
 
 
 def single_marker(a: Analysis) -> Section | Skipped:

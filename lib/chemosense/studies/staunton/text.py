@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from chemosense.assessment.summary import labelled
-from chemosense.sections import MOST_ROWS_SHOWN, Section, Skipped, say
+from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.staunton import Analysis, claims
 from chemosense.studies.staunton.arithmetic import printed, tails
@@ -18,8 +18,7 @@ _NAMED = "the paper's two named compounds, on the nci60 panel and split by tissu
 named_classifiers = minor(claims.named_classifiers, _NAMED)
 cytoskeleton = minor(claims.cytoskeleton, _NAMED, cytoskeleton=lambda a: a.cytoskeleton_table)
 
-_HEADINGS = {"training": "training lines", "genes": "genes that vote", "tested": "test lines"}
-_HEADINGS |= {"right": "right calls", "accuracy": "balanced accuracy"}
+_CORRELATES = {"training": "training lines", "genes": "genes that vote"}
 _RIVALS = {"random_genes": "random genes", "tissue": "tissue alone"}
 
 
@@ -52,8 +51,7 @@ def screen(a: Analysis) -> Section:
             method += f" For {count(n_empty, 'compound')}, none passed it in some split."
     method += f""" Cross-validation chose {span(genes)} genes. Over {count(len(table), "compound")}, the mean
         balanced accuracy on the test lines is {a.mean_accuracy:.1%}."""
-    shown = table[["drug", *_HEADINGS]].rename(columns=_HEADINGS) if len(table) <= MOST_ROWS_SHOWN else None
-    return say(text, method, shown=shown, accuracies=table)
+    return say(text, method, accuracies=table)
 
 
 def coin_flips(a: Analysis) -> Section:
@@ -69,7 +67,7 @@ def coin_flips(a: Analysis) -> Section:
         text += f"\n\nThe KS test against {a.p.n_coin_flips:,} rounds of flips gives P = {a.ks_p:.1g}.\n\n"
     for name, rho in a.correlates.items():
         text += f""" Accuracy {rho.by_side("rises with", "falls with", "shows no clear relation to")} the
-            number of {_HEADINGS[name]}: Spearman's ρ is {rho:.3f}."""
+            number of {_CORRELATES[name]}: Spearman's ρ is {rho:.3f}."""
     return say(text, against_coins=a.against_coins, coin_accuracies=a.coin_accuracies)
 
 
