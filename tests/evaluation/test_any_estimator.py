@@ -6,6 +6,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
@@ -234,3 +235,19 @@ def test_repeated_splits_must_hold_out_every_sample_equally_often():
         checked_splits(repeated, y, None, classifies=False)
     with pytest.raises(ValueError, match="equally often"):
         checked_splits(ShuffleSplit(random_state=0), y, None, classifies=False, repeats=True)
+
+
+def test_names_reach_only_an_estimator_that_might_read_them():
+    def is_given_names(estimator):
+        return as_path_method(estimator, False, ["a", "b"]).names is not None
+
+    plain, by_name = make_pipeline(StandardScaler(), Ridge()), make_column_transformer(("passthrough", ["a"]))
+    assert not is_given_names(plain)
+    assert not is_given_names(
+        GridSearchCV(plain, {"ridge__alpha": [1, 2], "standardscaler__with_std": [False]})
+    )
+    assert is_given_names(make_pipeline(by_name, Ridge()))
+    assert is_given_names(GridSearchCV(plain, {"standardscaler": [by_name]}))
+    assert is_given_names(make_pipeline(StandardScaler(), by_name, Ridge()).set_output(transform="pandas"))
+    with config_context(transform_output="pandas"):
+        assert is_given_names(plain)

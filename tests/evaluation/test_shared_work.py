@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 
 from chemosense import DiagonalLDA, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting, assess
 from chemosense.assessment.shuffles import Sequential, scores
-from chemosense.evaluation.folds import blind_k_fold, repeated_k_fold
-from chemosense.evaluation.paths import RowScreen, evaluate, evaluate_together
+from chemosense.evaluation.folds import blind_k_fold, deal, repeated_k_fold
+from chemosense.evaluation.paths import RowScreen, best_inner, evaluate, evaluate_together
 from chemosense.methods.ridge import PENALTIES
 
 METHODS = {
@@ -97,6 +97,18 @@ def test_a_sample_may_train_twice_but_a_row_must_exist(name):
         evaluate(method, X, y, splits, [5], rows=np.arange(1, 21))
 
 
+@each_method
+@given(seed=seeds, gaps=st.booleans(), nested=st.booleans())
+def test_the_picked_size_scores_as_on_the_whole_path(name, seed, gaps, nested):
+    method, rng = METHODS[name], np.random.default_rng(seed)
+    X, y = awkward(rng, 20, gaps), response(method, rng, 20)
+    splits, sizes = repeated_k_fold(y, 4, rng, None, 1), [3, 9, 60] if nested else [60]
+    inner = (lambda y, _: deal(len(y), 3, np.random.default_rng(0), strata=y)) if nested else None
+    whole, picked = (evaluate(method, X, y, splits, sizes, inner=inner, pick=x) for x in (None, best_inner))
+    expected = whole.nested_scores() if nested else whole.scores[:, 0]
+    np.testing.assert_allclose(picked.scores, np.tile(expected[:, None], len(sizes)), rtol=1e-6, atol=1e-6)
+
+
 @given(seed=seeds, n=st.sampled_from([12, 30, 90]), gaps=st.booleans(), count=st.sampled_from([1, 70]))
 def test_responses_together_are_responses_one_at_a_time(seed, n, gaps, count):
     rng = np.random.default_rng(seed)
@@ -108,9 +120,9 @@ def test_responses_together_are_responses_one_at_a_time(seed, n, gaps, count):
         np.testing.assert_allclose(together[k].scores, alone.scores, atol=1e-7)
 
 
-def noise(seed=0):
+def noise(seed=0, n=24):
     rng = np.random.default_rng(seed)
-    return rng.normal(size=(24, 60)), rng.normal(size=24)
+    return rng.normal(size=(n, 60)), rng.normal(size=n)
 
 
 def test_the_null_of_ridge_is_scikit_learns_on_responses_shuffled_within_batch():
@@ -128,7 +140,7 @@ def test_the_null_of_ridge_is_scikit_learns_on_responses_shuffled_within_batch()
 @pytest.mark.parametrize(
     ("cv", "moves"),
     [
-        (None, True),
+        (None, False),
         (LeaveOneOut(), True),
         (RepeatedKFold(n_splits=3, n_repeats=2, random_state=0), True),
         (4, False),
@@ -140,16 +152,18 @@ def test_responses_move_only_against_folds_that_cannot_know_them(cv, moves):
     assert found.shuffler().moves_responses(found.protocol, found.tasks[0]) == moves
 
 
-def test_ridges_default_folds_do_not_depend_on_the_response():
-    X, y = noise()
-    first, second = (assess(GeneRidge(), X, each).predictions["fold"] for each in (y, y[::-1]))
-    assert first.equals(second)
+def test_ridges_default_folds_ignore_the_response_from_a_hundred_lines():
+    X, y = noise(n=100)
+    first, second = (assess(GeneRidge(), X, each) for each in (y, y[::-1]))
+    assert first.predictions["fold"].equals(second.predictions["fold"])
+    assert first.shuffler().moves_responses(first.protocol, first.tasks[0])
 
 
 def test_a_drugs_shuffles_are_the_same_alone_and_among_others():
     X, y = noise()
-    found = assess(GeneRidge(), X, y, groups=np.arange(24) // 2)
+    found = assess(GeneRidge(), X, y, groups=np.arange(24) // 2, cv=LeaveOneOut())
     jobs = [(found.protocol, replace(found.tasks[0], y=noise(k)[1])) for k in range(5)]
+    jobs[2] = found.protocol, replace(jobs[2][1], splits=list(jobs[2][1].splits))  # Its profiles move.
     tests = Sequential(found.shuffler(), jobs, [protocol.fit(task).score for protocol, task in jobs]).tests()
     for job, test in zip(jobs, tests.values(), strict=True):
         alone = found.shuffler().null(scores, [job], range(len(test.null)))

@@ -11,7 +11,7 @@ from tests.reference.samr.regenerate import CASES, HERE, TOLERANCE, extremes
 
 from chemosense.errors import InputError
 from chemosense.methods.fudge import fudge_factor
-from chemosense.methods.sam import sam
+from chemosense.methods.sam import _count_beyond, _quantile_of_rows, sam
 
 assert_close = partial(assert_allclose, rtol=0, atol=TOLERANCE)
 seeds = st.integers(0, 2**32 - 1)
@@ -171,3 +171,14 @@ def test_the_seed_fixes_the_shuffles_and_later_edits_of_x_do_not_matter():
 def test_misuse_is_named(misuse, message):
     with pytest.raises(InputError, match=message):
         misuse(*simulate(4))
+
+
+@given(seed=st.integers(0, 999), rows=st.integers(1, 9), width=st.integers(1, 30), digits=st.integers(0, 3))
+def test_quantiles_and_counts_of_sorted_rows_are_numpys(seed, rows, width, digits):
+    rng = np.random.default_rng(seed)
+    null = np.sort(rng.normal(size=(rows, width)).round(digits) * rng.integers(1, 4, (rows, 1)))
+    for share in (0.25, 0.75):
+        assert _quantile_of_rows(null, share) == pytest.approx(np.quantile(null, share))
+    cuts = np.array([0, abs(null[0, 0]), 1, np.inf])
+    expected = (abs(null[:, :, None]) > cuts).sum(axis=1)
+    np.testing.assert_array_equal(_count_beyond(null, -cuts, cuts), expected)

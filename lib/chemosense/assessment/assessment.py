@@ -214,10 +214,9 @@ class Assessment:
     @cached_property
     def baselines(self) -> pd.DataFrame:
         """A `comparison` of each featured drug with its baselines and two leaks."""
-        leaks = self.subset(self.featured).leaks
-        return comparison(row for k in self.featured for row in self._baselines(k, leaks[k]))
+        return comparison(row for k in self.featured for row in self._baselines(k))
 
-    def _baselines(self, k: int, leak: HeldOut) -> Iterator[Row]:
+    def _baselines(self, k: int) -> Iterator[Row]:
         drug, held, random = self.tasks[k].drug, self.held_out[k], self.against_random[k]
         yield drug, "as_run", "headline", self.estimates[k]
         if random:
@@ -233,7 +232,7 @@ class Assessment:
             yield drug, "hindsight", "leak", self.interval(self.tasks[k], held.with_hindsight())
         used = {frozenset(ranking[:n]) for ranking, n in zip(held.rankings, held.n_genes, strict=True)}
         if len(held.rankings) == 1 or len(used) > 1:  # Else nothing is chosen.
-            yield drug, "ranked_outside", "leak", self.interval(self.tasks[k], leak)
+            yield drug, "ranked_outside", "leak", self.interval(self.tasks[k], self.subset([k]).leaks[0])
 
     @cached_property
     def signals(self) -> pd.DataFrame:

@@ -61,7 +61,7 @@ class Controls:
         if isinstance(protocol.method, Adapter):  # Its path has one size.
             n_genes[:] = np.median(n_genes)
         sizes, choice = np.unique(n_genes, return_inverse=True)
-        control, fits, n_matched = protocol.at(sizes), [], 0
+        control, fits, n_matched = protocol.at(sizes, lambda split, _: choice[split]), [], 0
         for genes in islice(self.draws(task, pool, min(sizes[-1], len(pool))), self.n_random):
             fits.append(replace(control.fit(task, genes), rankings=()).at(choice))
             n_matched += int(reaching(real.score, np.array(fits[-1].score)))

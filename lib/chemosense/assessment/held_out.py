@@ -59,8 +59,15 @@ class HeldOut:
     by_fold: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, task: Task, found: Evaluation, measure: Measure, choice: ArrayLike = 0) -> Self:
-        """The calls of an evaluation of the task."""
+    def of(
+        cls,
+        task: Task,
+        found: Evaluation,
+        measure: Measure,
+        choice: ArrayLike = 0,
+        path: Floats | None = None,
+    ) -> Self:
+        """The calls of an evaluation of the task; `path` stands in for its scores."""
         return cls(
             measure=measure,
             y=task.y,
@@ -69,7 +76,7 @@ class HeldOut:
             sample=found.rows,
             fold=found.fold_of,
             sizes=found.sizes,
-            path=found.scores,
+            path=found.scores if path is None else path,
             choice=np.full(len(found.folds), choice),
             rankings=[fold.ranking for fold in found.folds],
             inner=[fold.inner for fold in found.folds],

@@ -11,7 +11,7 @@ from chemosense.arrays import Floats, Indices
 from chemosense.assessment.held_out import BALANCED_ACCURACY, CORRELATION, HeldOut, Measure
 from chemosense.assessment.task import Task
 from chemosense.evaluation import folds, paths
-from chemosense.evaluation.paths import Evaluation, Fold, InnerFolds, Metric, Screen
+from chemosense.evaluation.paths import Evaluation, Fold, InnerFolds, Metric, Pick, Screen
 from chemosense.methods.base import PathEstimator
 from chemosense.methods.ridge import GeneRidge
 
@@ -29,6 +29,7 @@ class Protocol:
     inner : divides a training set for that choice. Without it, the method's own tuning scores choose.
     prefer_more : whether the larger of equally good sizes wins.
     iterative : whether the fit stops at a tolerance, so that a call may change from machine to machine.
+    pick : if only the `score` is wanted, the one N that each split need fit.
     """
 
     method: PathEstimator
@@ -37,6 +38,7 @@ class Protocol:
     inner: InnerFolds | None = None
     prefer_more: bool = False
     iterative: bool = False
+    pick: Pick | None = None
 
     def screen(self, task: Task) -> Screen | None:
         """What narrows the features of each training set, before they are ranked."""
@@ -72,6 +74,7 @@ class Protocol:
             ranking=ranking,
             inner=self.inner,
             criterion=self.criterion(task),
+            pick=self.pick,
         )
 
     def scaled(self, task: Task, path: Floats, n_ranked: int) -> Floats:
@@ -87,7 +90,7 @@ class Protocol:
     def read(self, task: Task, found: Evaluation) -> HeldOut:
         """An evaluation's calls, each split's at its own N."""
         path = np.concatenate([self.scaled(task, fold.scores, len(fold.ranking)) for fold in found.folds])
-        return replace(HeldOut.of(task, found, self.measure(task), self.choices(found)), path=path)
+        return HeldOut.of(task, found, self.measure(task), self.choices(found), path)
 
     def fit(self, task: Task, ranking: Indices | None = None) -> HeldOut:
         """Cross-validate the whole procedure; or, for a control, fit on the columns of `ranking` in order."""
@@ -101,7 +104,7 @@ class Protocol:
 
     def dealt(self, task: Task, n_folds: int, rng: np.random.Generator, rounds: int = folds.N_ROUNDS) -> Task:
         """The task in rounds of folds, which are stratified unless shuffled responses are to share them."""
-        if self.shares_fits(task):
+        if self.shares_fits(task) and len(task.lines) >= folds.FEWEST_UNSTRATIFIED:
             return replace(task, splits=folds.blind_k_fold(len(task.y), n_folds, rng, task.groups, rounds))
         return replace(task, splits=folds.repeated_k_fold(task.y, n_folds, rng, task.groups, rounds))
 
@@ -111,14 +114,14 @@ class Protocol:
         for found in paths.evaluate_together(self.method, task.X, Y, task.splits, task.rows):
             yield self.read(replace(task, y=found.y), found)
 
-    def at(self, sizes: ArrayLike) -> Self:
+    def at(self, sizes: ArrayLike, pick: Pick | None = None) -> Self:
         """The protocol on these sizes, with N fixed at the last."""
         path = np.asarray(sizes)
-        return replace(self, sizes=path, n_genes=int(path[-1]), inner=None)
+        return replace(self, sizes=path, n_genes=int(path[-1]), inner=None, pick=pick)
 
     def quickest(self) -> Self:
         """The cheapest protocol that gives the same `score`."""
-        return self if self.n_genes is None else self.at([self.n_genes])
+        return self if self.n_genes is None else self.at([self.n_genes], lambda *_: 0)
 
     def leak(self, task: Task, real: HeldOut) -> HeldOut:
         """The classic leak: the fit, at the real one's N, on features ranked with test samples in view."""
@@ -129,7 +132,7 @@ class Protocol:
     def train(self, task: Task) -> "Model":
         """The final model, from the task's training samples."""
         whole = replace(task, splits=[(task.training, _NONE)])
-        found = self.evaluate(whole, self.screen(whole))
+        found = replace(self, pick=None).evaluate(whole, self.screen(whole))
         (fold,), (choice,) = found.folds, self.choices(found)
         means = paths.column_means(task.X[np.ix_(task.rows[task.training], fold.ranking)])
         return Model(self, task, fold, choice, means)

@@ -70,7 +70,7 @@ class Shuffler:
 
     def null(self, statistic: Statistic, jobs: Sequence[tuple[Protocol, Task]], shuffles: range) -> Floats:
         """Shuffles × jobs × the numbers of the statistic."""
-        if statistic is scores and all(self.moves_responses(*job) for job in jobs):
+        if statistic is scores and any(self.moves_responses(*job) for job in jobs):
             by_job = self.controls.workers.map(
                 _together, (self, jobs, shuffles), range(len(jobs)), self.label
             )
@@ -82,6 +82,8 @@ class Shuffler:
 def _together(shared: tuple[Shuffler, Sequence[tuple[Protocol, Task]], range], k: int) -> Floats:
     shuffler, jobs, shuffles = shared
     protocol, task = jobs[k]
+    if not shuffler.moves_responses(protocol, task):
+        return np.array([_shuffled((shuffler, scores, [jobs[k]]), number)[0] for number in shuffles])
     fits = protocol.fit_together(task, shuffler.responses(task, shuffles))
     return np.array([(held.score, held.score) for held in fits])
 

@@ -101,6 +101,10 @@ def repeated_k_fold(
     ]
 
 
+FEWEST_UNSTRATIFIED = 100
+"""With fewer lines, folds of unequal means cost a correlation more than speed is worth."""
+
+
 def blind_k_fold(
     n_samples: int, n_folds: int, rng: np.random.Generator, groups: ArrayLike | None, rounds: int = N_ROUNDS
 ) -> Blind:

@@ -1,6 +1,7 @@
 """95% intervals. docs/calibration.md has the measured coverage of each."""
 
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -105,14 +106,10 @@ def weighted_bootstrap(
     labels = [codes(unit) for unit in units]
     counts = [rng.multinomial(k, np.full(k, 1 / k), size=n) for k in (label.max() + 1 for label in labels)]
     value = float(statistic(*(np.ones(len(label)) for label in labels)))
-    draws = np.array(
-        [
-            statistic(
-                *(count[k, label].astype(np.float64) for count, label in zip(counts, labels, strict=True))
-            )
-            for k in range(n)
-        ]
-    )
+    weights = [
+        map(np.ndarray.take, c.astype(np.float64), repeat(x)) for c, x in zip(counts, labels, strict=True)
+    ]
+    draws = np.array(list(map(statistic, *weights)))
     known = draws[~np.isnan(draws)]
     return Estimate(value, *np.quantile(known, [0.025, 0.975]).tolist()) if len(known) else Estimate(value)
 

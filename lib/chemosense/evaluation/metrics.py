@@ -10,9 +10,9 @@ from chemosense.arrays import Floats
 
 def accuracy(observed: Floats, scores: Floats, weights: Floats | None = None) -> Any:
     """The share of right calls. Classes are 0 and 1, and a positive score calls 1."""
-    right = (scores.T > 0) == (observed > 0)
+    right = ((scores.T > 0) == (observed > 0)).astype(np.float64)
     if weights is None:
-        return np.add.reduce(right, axis=-1, dtype=np.float64) / len(observed)
+        return right @ np.ones(len(observed)) / len(observed)
     return np.average(right, axis=-1, weights=weights)
 
 

@@ -35,6 +35,9 @@ class RowScreen:
 InnerFolds = Callable[[Floats, Indices | None], Indices]
 """From a fold's training responses and groups, the inner fold of each training row, numbered from zero."""
 
+Pick = Callable[[int, Floats | None], int]
+"""From a split's number and its inner scores, the position of the one N whose scores are wanted."""
+
 Metric = Callable[[Floats, Floats], Any]
 
 _FEWEST_TO_SHARE = 4
@@ -118,6 +121,11 @@ class Evaluation:
         return np.concatenate([fold.scores[:, k] for fold, k in zip(self.folds, chosen, strict=True)])
 
 
+def best_inner(split: int, inner: Floats | None) -> int:
+    """The `Pick` that agrees with `Evaluation.choices`."""
+    return 0 if inner is None else best_position(inner)
+
+
 def constant_score(y: Floats, classifies: bool) -> float:
     """What responses alone predict: their mean, or a margin that is positive if class 1 is the majority."""
     return float(y.mean()) - (0.5 if classifies else 0.0)
@@ -153,9 +161,10 @@ class _Procedure:
     """If given, the columns that X was cut down to, which are already in order."""
     inner: InnerFolds | None
     criterion: Metric
+    pick: Pick | None = None
     downdate: Downdate | None = None
 
-    def __call__(self, train: Indices, test: Indices) -> Fold:
+    def __call__(self, train: Indices, test: Indices, number: int = 0) -> Fold:
         y, rows = self.y[train], self.rows[train]
         if _is_constant(y):
             return self.empty_fold(y, test)
@@ -163,7 +172,7 @@ class _Procedure:
             return self.adapted_fold(self.method, train, test)
         columns = self.screen.columns(rows) if isinstance(self.screen, RowScreen) else None
         remainder, X = self.remainder(train), None
-        if remainder is None or self.inner is not None:
+        if self.inner is not None or (remainder is None and self.ranking is None):
             X = self.block(rows, columns)
             if columns is None and self.screen is not None:
                 columns = np.asarray(self.screen(X, y, rows), dtype=np.intp)
@@ -172,18 +181,31 @@ class _Procedure:
             return self.empty_fold(y, test)
 
         sizes = np.minimum(self.sizes, self.X.shape[1] if columns is None else len(columns))
-        groups = None if self.groups is None else self.groups[train]
-        ranking, model = self.fit(X, y, rows, columns, sizes, groups, remainder)
-        scores = np.empty((0, len(sizes)))
-        if len(test):
-            held_out, has_gaps = take_block(self.X, self.rows[test], ranking)
-            if has_gaps:
-                held_out = np.where(np.isnan(held_out), self.block(rows, ranking).mean(axis=0), held_out)
-            scores = model.scores(held_out)
-        inner = model.tuning_scores
+        takes_all = self.pick is not None and columns is None and sizes[0] == self.X.shape[1]
+        if takes_all and remainder and remainder.on_all:
+            scores = remainder.on_all(self.rows[test])
+            return Fold(test, scores.repeat(len(sizes), axis=1), np.arange(sizes[0]))
+        groups, inner = None if self.groups is None else self.groups[train], None
         if X is not None and self.inner is not None:
             inner = self.inner_criterion(X, y, groups, self.inner(y, groups), sizes)
-        return Fold(test, scores, ranking if self.ranking is None else self.ranking, inner, model)
+        fitted = sizes[[self.pick(number, inner)]] if self.pick and len(sizes) > 1 else sizes
+
+        in_order = takes_all or self.ranking is not None
+        best = np.arange(sizes[-1]) if in_order else self.best(X, y, columns, remainder, sizes[-1])
+        ranking = best if columns is None else columns[best]
+        used = ranking[: fitted[-1]]
+        if remainder and remainder.fit:
+            model = remainder.fit(used, fitted)
+        else:
+            model = self.method.fit_path(self.block(rows, used), y, fitted, groups)
+        held_out, has_gaps = take_block(self.X, self.rows[test] if len(test) else rows[:0], used)
+        if has_gaps:
+            held_out = np.where(np.isnan(held_out), self.block(rows, used).mean(axis=0), held_out)
+        scores = model.scores(held_out) if len(test) else np.empty((0, len(fitted)))
+        ranking = ranking if self.ranking is None else self.ranking
+        if fitted is not sizes:
+            return Fold(test, scores.repeat(len(sizes), axis=1), ranking, inner)
+        return Fold(test, scores, ranking, model.tuning_scores if inner is None else inner, model)
 
     def block(self, rows: Indices, columns: Indices | None) -> Floats:
         """Some training rows, with their gaps filled."""
@@ -196,29 +218,14 @@ class _Procedure:
         held = _all_but(train, len(self.y))
         return self.downdate(held) if len(held) else None
 
-    def fit(
-        self,
-        X: Floats | None,
-        y: Floats,
-        rows: Indices,
-        columns: Indices | None,
-        sizes: Indices,
-        groups: Indices | None,
-        remainder: Remainder | None,
-    ) -> tuple[Indices, PathModel]:
-        """Rank the screened columns and fit on the best: from the remainder, or else from their values X."""
+    def best(
+        self, X: Floats | None, y: Floats, columns: Indices | None, remainder: Remainder | None, n: int
+    ) -> Indices:
+        """The best of the screened columns, by position among them: from the remainder, or their values X."""
         if remainder is not None:
-            best = best_first(remainder.merit if columns is None else remainder.merit[columns], sizes[-1])
-            ranking = best if columns is None else columns[best]
-            if remainder.fit:
-                return ranking, remainder.fit(ranking, sizes)
-            return ranking, self.method.fit_path(self.block(rows, ranking), y, sizes, groups)
+            return best_first(remainder.merit if columns is None else remainder.merit[columns], n)
         assert X is not None
-        if self.ranking is not None:
-            return np.arange(sizes[-1]), self.method.fit_path(X, y, sizes, groups)
-        best = best_first(self.method.merit(X, y), sizes[-1])
-        model = self.method.fit_path(take_block(X, np.arange(len(y)), best)[0], y, sizes, groups)
-        return best if columns is None else columns[best], model
+        return best_first(self.method.merit(X, y), n)
 
     def adapted_fold(self, method: Adapter, train: Indices, test: Indices) -> Fold:
         """The estimator meets the columns in their order and with their gaps, as in scikit-learn."""
@@ -243,7 +250,7 @@ class _Procedure:
             return self.criterion(y, self.method.inner_scores(X, y, fold_of, sizes, groups))
         rows = np.arange(len(y))
         within = replace(self, X=X, rows=rows, y=y, sizes=sizes, groups=groups, screen=None, inner=None)
-        within.downdate = None
+        within.pick = within.downdate = None
         folds = [
             within(train, test) if len(train) else self.empty_fold(y, test)
             for train, test in splits_of(fold_of)
@@ -295,6 +302,7 @@ def evaluate(
     ranking: Indices | None = None,
     inner: InnerFolds | None = None,
     criterion: Metric | None = None,
+    pick: Pick | None = None,
 ) -> Evaluation:
     """Impute, screen, rank, fit and tune on each split's training rows, and score its test rows.
 
@@ -312,6 +320,8 @@ def evaluate(
     inner : divides the training rows, to score each N by cross-validation within them. Without it, inner
         scores are those of the method's own tuning, if it has any.
     criterion : the inner score; by default accuracy, or minus the squared error.
+    pick : for a null, which needs one score of each prediction. That N alone is fitted, and its scores fill
+        every column; the model may be left out, and so may the order of the features if all are used.
     """
     X, y = np.asarray(X, dtype=np.float64), np.asarray(y, dtype=np.float64)
     path = np.asarray(sizes, dtype=np.intp)
@@ -332,11 +342,12 @@ def evaluate(
         ranking=ranking,
         inner=inner,
         criterion=criterion or (accuracy if classifies else negative_squared_error),
+        pick=pick,
     )
     shares = screen is None or (isinstance(screen, RowScreen) and method.univariate and inner is None)
     if shares and len(splits) >= _FEWEST_TO_SHARE and ranking is None and np.isfinite(y).all():
         procedure.downdate = method.downdate(procedure.X, checked_rows(procedure.rows, len(X)), y)
-    return Evaluation([procedure(train, test) for train, test in splits], path, y, classifies)
+    return Evaluation([procedure(*split, k) for k, split in enumerate(splits)], path, y, classifies)
 
 
 def evaluate_together(

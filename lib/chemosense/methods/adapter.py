@@ -8,9 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn import preprocessing
+from sklearn import get_config, preprocessing
 from sklearn.base import clone, is_classifier
-from sklearn.feature_selection import SelectorMixin
+from sklearn.feature_selection import (
+    SelectFdr,
+    SelectKBest,
+    SelectorMixin,
+    SelectPercentile,
+    VarianceThreshold,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
@@ -29,6 +35,8 @@ _GENE_BY_GENE = (
     preprocessing.RobustScaler,
     preprocessing.StandardScaler,
 )
+_NAMELESS = (*_GENE_BY_GENE, SimpleImputer, SelectFdr, SelectKBest, SelectPercentile, VarianceThreshold)
+_NAMELESS_MODULES = tuple(f"sklearn.{name}" for name in ("decomposition", "linear_model", "neighbors", "svm"))
 
 
 def as_path_method(
@@ -42,7 +50,7 @@ def as_path_method(
     Parameters
     ----------
     y_is_classes : whether `evaluate` will be given classes. A regressor then fits 0 and 1, and is cut at 0.5.
-    feature_names : the columns of X. With them, the estimator is given a DataFrame.
+    feature_names : the columns of X. With them, an estimator that might read them is given a DataFrame.
     labels : what the user calls class 0 and class 1, for parameters that name them, such as `class_weight`.
     """
     check_is_predictor(estimator)
@@ -52,8 +60,23 @@ def as_path_method(
         estimator.check_parameters()
         if estimator.classifies == y_is_classes:
             return estimator
-    names = None if feature_names is None else pd.Index(feature_names)
+    names = None if feature_names is None or _ignores_names(estimator) else pd.Index(feature_names)
     return Adapter(clone(estimator), y_is_classes, names, np.asarray([0, 1] if labels is None else labels))
+
+
+def _ignores_names(estimator: Any) -> bool:
+    """Whether the first step neither reads names nor hands them on. To check them costs more than a fit."""
+    path, first = next(_steps(estimator))
+    grids = [grid for name, grid in estimator.get_params().items() if name.endswith(_GRIDS)]
+    searched = {
+        key for grid in grids for each in ([grid] if isinstance(grid, dict) else grid) for key in each
+    }
+    return (
+        (type(first) in _NAMELESS or type(first).__module__.startswith(_NAMELESS_MODULES))
+        and get_config()["transform_output"] == "default"
+        and not getattr(first, "_sklearn_output_config", None)
+        and not any(f"__{key}__" in f"__{path}" or key.endswith("steps") for key in searched)
+    )
 
 
 def check_is_predictor(estimator: Any) -> None:

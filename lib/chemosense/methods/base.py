@@ -56,11 +56,15 @@ class LinearPath:
 class Remainder(NamedTuple):
     """What a method knows of a fold's training samples, once the others are taken out of its sums.
 
-    `fit` takes a ranking and sizes. It is None if the method must read the ranked features themselves.
+    Attributes
+    ----------
+    fit : from a ranking and sizes, the model; None if the method must read the ranked features themselves.
+    on_all : from some rows of X, their scores on every feature; None if that too needs a ranking.
     """
 
     merit: Floats
     fit: Callable[[Indices, Indices], PathModel] | None = None
+    on_all: Callable[[Indices], Floats] | None = None
 
 
 Downdate = Callable[[Mask], Remainder | None]

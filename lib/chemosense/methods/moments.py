@@ -60,12 +60,44 @@ def _welford(mean: float, squares: float, x: float, count: float, sign: float) -
 
 
 @njit(cache=True, error_model="numpy")
-def _update(moments: Moments, sample: Floats, label: int, sign: float) -> None:
-    moments.counts[label] += sign
-    origin, count = moments.origin, moments.counts[label]
-    means, squares = moments.means[label], moments.squares[label]
-    for j in range(len(sample)):
-        means[j], squares[j] = _welford(means[j], squares[j], sample[j] - origin[j], count, sign)
+def _update(moments: Moments, X: Floats, rows: Indices, label: int, sign: float) -> None:
+    """Add or remove some rows of one class: the first few singly, and then four to a pass."""
+    origin, means, squares, count = (
+        moments.origin,
+        moments.means[label],
+        moments.squares[label],
+        moments.counts[label],
+    )
+    n_single = (len(rows) - 1) % 4 + 1 if len(rows) and not count else len(rows) % 4
+    for row in rows[:n_single]:
+        count += sign
+        for j in range(len(origin)):
+            means[j], squares[j] = _welford(means[j], squares[j], X[row, j] - origin[j], count, sign)
+    for i in range(n_single, len(rows), 4):
+        count += 4 * sign
+        x0, x1, x2, x3, step = X[rows[i]], X[rows[i + 1]], X[rows[i + 2]], X[rows[i + 3]], 1 / count
+        for j in range(len(origin)):
+            start, mean = origin[j], means[j]
+            d0, d1, d2, d3 = (
+                x0[j] - start - mean,
+                x1[j] - start - mean,
+                x2[j] - start - mean,
+                x3[j] - start - mean,
+            )
+            total = sign * ((d0 + d1) + (d2 + d3))
+            means[j] = mean + total * step
+            squares[j] += sign * ((d0 * d0 + d1 * d1) + (d2 * d2 + d3 * d3)) - total * total * step
+    moments.counts[label] = count
+
+
+@njit(cache=True)
+def _members(rows: Indices, y: Floats, label: int, held: Mask, is_held: bool) -> Indices:
+    """The rows of one class that are held out, or that are not."""
+    members, n = np.empty(len(y), np.intp), 0
+    for i in range(len(y)):
+        members[n] = rows[i]
+        n += (y[i] == label) & (held[i] == is_held)
+    return members[:n]
 
 
 @njit(cache=True)
@@ -79,8 +111,8 @@ def moments_of_rows(X: Floats, rows: Indices, y: Floats) -> Moments:
     """The same for `X[rows]`."""
     shape = (2, X.shape[1])
     moments = Moments(X[rows[0]].copy(), np.zeros(2), np.zeros(shape), np.zeros(shape))
-    for i in range(len(y)):
-        _update(moments, X[rows[i]], int(y[i]), 1.0)
+    for label in range(2):
+        _update(moments, X, rows[y == label], label, 1.0)
     return moments
 
 
@@ -89,19 +121,16 @@ def hold_out(whole: Moments, X: Floats, rows: Indices, y: Floats, held: Mask) ->
     """The moments without the samples that are held, at a cost that grows only with their number."""
     rest = Moments(whole.origin, np.empty(2), np.empty(whole.means.shape), np.empty(whole.means.shape))
     for label in range(2):
-        n_out = 0
-        for i in range(len(y)):
-            n_out += y[i] == label and held[i]
-        afresh = n_out > 0 and whole.counts[label] - n_out <= _QUICKER_AFRESH
+        out, kept = _members(rows, y, label, held, True), _members(rows, y, label, held, False)
+        n_out = len(out)
+        afresh = n_out > 0 and len(kept) <= _QUICKER_AFRESH
         share = 0.0 if afresh else 1.0
         means, squares = rest.means[label], rest.squares[label]
         whole_means, whole_squares = whole.means[label], whole.squares[label]
         rest.counts[label] = share * whole.counts[label]
         for j in range(len(means)):
             means[j], squares[j] = share * whole_means[j], share * whole_squares[j]
-        for i in range(len(y)):
-            if y[i] == label and held[i] != afresh:
-                _update(rest, X[rows[i]], label, 1.0 if afresh else -1.0)
+        _update(rest, X, kept if afresh else out, label, 1.0 if afresh else -1.0)
         n_cancelled = 0
         for j in range(len(means) if n_out and not afresh else 0):
             n_cancelled += squares[j] < CANCELLED * whole_squares[j]
@@ -109,11 +138,10 @@ def hold_out(whole: Moments, X: Floats, rows: Indices, y: Floats, held: Mask) ->
             if squares[j] < CANCELLED * whole_squares[j]:
                 # Typically a gene that is at the floor in every line but the one held out: start again.
                 means[j] = squares[j] = count = 0.0
-                for i in range(len(y)):
-                    if y[i] == label and not held[i]:
-                        count += 1
-                        x = X[rows[i], j] - rest.origin[j]
-                        means[j], squares[j] = _welford(means[j], squares[j], x, count, 1.0)
+                for row in kept:
+                    count += 1
+                    x = X[row, j] - rest.origin[j]
+                    means[j], squares[j] = _welford(means[j], squares[j], x, count, 1.0)
     return rest
 
 

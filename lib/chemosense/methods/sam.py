@@ -87,7 +87,7 @@ class SAM:
 
         It is twice the share of scores that lie between the quartiles of the permuted scores.
         """
-        low, high = np.quantile(self._null, [0.25, 0.75])
+        low, high = (_quantile_of_rows(self._null, share) for share in (0.25, 0.75))
         return float(2 * np.mean((self.scores > low + self._tie) & (self.scores < high - self._tie)))
 
     @cached_property
@@ -95,8 +95,8 @@ class SAM:
         """Calls and false discovery rates, from a delta of zero to the first that calls nothing."""
         deltas = np.linspace(0, np.sqrt(np.abs(self._ascending - self.expected).max()), _N_DELTAS) ** 2
         low, high = self._cuts(deltas)
-        called = _count_beyond(self._ascending, low + self._tie, high - self._tie)
-        by_chance = [_count_beyond(scores, low - self._tie, high + self._tie) for scores in self._null]
+        called = _count_beyond(self._ascending[None], low + self._tie, high - self._tie)[0]
+        by_chance = _count_beyond(self._null, low - self._tie, high + self._tie)
         median, upper = self.pi0 * np.quantile(by_chance, [0.5, 0.9], axis=0)
         calls = np.where(called > 0, called, np.nan)
         return DeltaTable(deltas, called, median, upper, median / calls, upper / calls, low, high)
@@ -211,5 +211,49 @@ def _upper_cuts(ascending: Floats, expected: Floats, deltas: Floats, tie: float)
     return np.append(ascending[start:], np.inf)[greatest_excess.searchsorted(deltas + tie, side="right")]
 
 
+def _quantile_of_rows(ascending: Floats, share: float) -> float:
+    """A quantile of all the entries, from the few that lie between the rows' own quantiles."""
+    place, width = share * (ascending.size - 1), ascending.shape[1]
+    rank = int(place)
+    low, high = (
+        ascending[:, rank // len(ascending)].min(),
+        ascending[:, min((rank + 1) // len(ascending), width - 1)].max(),
+    )
+    n_below, between = _between(ascending, low, high)
+    between.partition(rank - n_below)
+    value, above = between[rank - n_below], between[rank - n_below + 1 :]
+    return value + (place - rank) * (above.min(initial=high) - value)
+
+
+@njit(cache=True)
+def _n_below(ascending: Floats, cut: float, or_equal: bool) -> int:
+    """By bisection, with no branch to mispredict."""
+    start, width = 0, len(ascending)
+    while width > 1:
+        value = ascending[np.uintp(start + width // 2 - 1)]
+        start += (width // 2) * ((value < cut) | (or_equal & (value == cut)))
+        width -= width // 2
+    return start + ((ascending[start] < cut) | (or_equal & (ascending[start] == cut)))
+
+
+@njit(cache=True)
+def _between(ascending: Floats, low: float, high: float) -> tuple[int, Floats]:
+    """How many entries lie below `low`, and those from there to `high`."""
+    found, n_found, n_below = np.empty(ascending.size), 0, 0
+    for row in ascending:
+        start = _n_below(row, low, False)
+        n_below += start
+        for value in row[start : _n_below(row, high, True)]:
+            found[n_found] = value
+            n_found += 1
+    return n_below, found[:n_found]
+
+
+@njit(cache=True)
 def _count_beyond(ascending: Floats, low: Floats, high: Floats) -> Indices:
-    return ascending.searchsorted(low) + len(ascending) - ascending.searchsorted(high, side="right")
+    """Rows × pairs of cuts: how many of a row's scores lie outside them."""
+    counts = np.empty((len(ascending), len(low)), np.intp)
+    for i, row in enumerate(ascending):
+        for k in range(len(low)):
+            counts[i, k] = _n_below(row, low[k], False) + len(row) - _n_below(row, high[k], True)
+    return counts

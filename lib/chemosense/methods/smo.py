@@ -172,3 +172,19 @@ def best_setting(
         last_cost[g, fold] = costs[c]
         error[leader] += _error_rate(labels, training_labels, residual, offset)
         folds_done[leader] += 1
+
+
+@njit(cache=True, error_model="numpy")
+def tune_and_solve(
+    kernels: Floats, labels: Floats, fold_of: Indices, costs: Floats, tol: float, max_steps: int, dual: Floats
+) -> tuple[int, int, float, float, bool]:
+    """`best_setting`, or with no folds the first, and then the fit on all rows, written into `dual`.
+
+    Returns the positions of C and the kernel, their accuracy, the intercept, and whether SMO converged.
+    """
+    c, g, accuracy, converged = 0, 0, np.nan, True
+    if len(fold_of):
+        c, g, accuracy, converged = best_setting(kernels, labels, fold_of, costs, tol, max_steps)
+    dual.fill(0.0)
+    offset, steps = optimise(kernels[g], labels, costs[c], dual, labels.copy(), tol, max_steps)
+    return c, g, accuracy, offset, converged and steps < max_steps

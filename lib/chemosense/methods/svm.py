@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from chemosense.arrays import Floats, Indices, Mask
 from chemosense.methods.base import Downdate, PathClassifier, Remainder
-from chemosense.methods.smo import TIE, best_setting, solve
+from chemosense.methods.smo import TIE, solve, tune_and_solve
 from chemosense.methods.svm_kernels import (
     SCALINGS,
     RangeKernel,
@@ -193,15 +193,13 @@ class RankedSVC(PathClassifier):
         fold_of = inner_folds(y, groups, INNER_FOLDS) if costs.size * gammas.size > 1 else None
         C, gamma, accuracy, intercepts = np.empty((4, len(sizes)))
         duals, kernels = np.empty((len(sizes), len(y))), np.empty((len(gammas), len(y), len(y)))
-        stopping = self.tol, self.max_steps
+        rates, untuned = -gammas[:, None, None], np.empty(0, dtype=np.intp)
+        settings = labels, untuned if fold_of is None else fold_of, costs, float(self.tol), self.max_steps
         for at, distances in enumerate(running_distances(training, training, sizes)):
-            np.exp(np.multiply.outer(-gammas / sizes[at], distances, out=kernels), out=kernels)
-            c, g, tuned = 0, 0, True
-            if fold_of is not None:
-                c, g, accuracy[at], tuned = best_setting(kernels, labels, fold_of, costs, *stopping)
+            np.exp(np.multiply(rates / sizes[at], distances, out=kernels), out=kernels)
+            c, g, accuracy[at], intercepts[at], converged = tune_and_solve(kernels, *settings, duals[at])
             C[at], gamma[at] = costs[c], gammas[g]
-            duals[at], intercepts[at], fitted = solve(kernels[g], labels, C[at], *stopping)
-            self._warn_unless(tuned and fitted)
+            self._warn_unless(converged)
         tuning_scores = None if fold_of is None else accuracy
         return SVMPath(sizes, C, gamma, tuning_scores, duals, intercepts, scaling, training)
 

@@ -181,7 +181,9 @@ def running_distances(left: Floats, right: Floats, sizes: Indices) -> Iterator[F
     done = 0
     for size in sizes:
         a, b = left[:, done:size], right[:, done:size]
-        _add_distances(distances, np.vecdot(a, a), np.vecdot(b, b), a @ b.T)
+        products = a @ b.T
+        squares = (products.diagonal().copy(),) * 2 if left is right else (np.vecdot(a, a), np.vecdot(b, b))
+        _add_distances(distances, squares[0], squares[1], products)
         done = size
         yield distances
 

@@ -73,7 +73,8 @@ class VotingClassifier(PathClassifier):
 
         def remainder(held: Mask) -> Remainder:
             merit, *rest = _without(*whole, X, rows, y, held, rule)
-            return Remainder(merit, partial(_votes, Moments(whole.origin, *rest), rule))
+            moments = Moments(whole.origin, *rest)
+            return Remainder(merit, partial(_votes, moments, rule), partial(_all_votes, *moments, rule, X))
 
         return remainder if np.isfinite(whole.squares.sum()) else None
 
@@ -138,7 +139,7 @@ def _fit(X: Floats, y: Floats, rule: int) -> tuple[Floats, Floats, Floats]:
     return _weights(moments, rule), moments.origin, moments.means
 
 
-# The next two take and give moments as plain arrays: from Python, a named tuple costs microseconds.
+# The next three take and give moments as plain arrays: from Python, a named tuple costs microseconds.
 
 
 @njit(cache=True)
@@ -169,6 +170,25 @@ def _fit_ranked(
         best.means[0, k], best.means[1, k] = means[0, j], means[1, j]
         best.squares[0, k], best.squares[1, k] = squares[0, j], squares[1, j]
     return _weights(best, rule), best.origin, best.means
+
+
+@njit(cache=True)
+def _all_votes(
+    origin: Floats, counts: Floats, means: Floats, squares: Floats, rule: int, X: Floats, rows: Indices
+) -> Floats:
+    """The margins of some rows, as a column. With no running sum to keep, each is one inner product."""
+    weights, midpoints = _weights(Moments(origin, counts, means, squares), rule), (means[0] + means[1]) / 2
+    tie, margins, excess = (
+        _TIE * (weights @ (means[1] - means[0])),
+        np.empty((len(rows), 1)),
+        np.empty(len(origin)),
+    )
+    for i, row in enumerate(rows):
+        for j in range(len(excess)):
+            excess[j] = (X[row, j] - origin[j]) - midpoints[j]
+        margin = excess @ weights
+        margins[i, 0] = margin if abs(margin) > tie else 0.0
+    return margins
 
 
 @njit(cache=True)

@@ -1,6 +1,5 @@
 """One method or one gene list, on each drug, through the common checks."""
 
-from dataclasses import replace
 from functools import cached_property
 from math import ceil
 
@@ -147,7 +146,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         # An odd number, so that repeated calls of a class cannot tie.
         rounds = min(ceil(STEADY_CALLS / len(task.lines)) | 1, folds.N_ROUNDS)
         rng = stream(self.p.seed, "folds", drug)
-        return replace(task, splits=folds.repeated_k_fold(task.y, N_FOLDS, rng, task.groups, rounds))
+        return self.protocol.dealt(task, N_FOLDS, rng, rounds)
 
     def controls(self, n_random: int = 99, **more: object) -> Controls:
         usual = super().controls(n_random, **more)
