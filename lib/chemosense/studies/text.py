@@ -22,7 +22,7 @@ from chemosense.evaluation.nulls import chance_level
 from chemosense.sections import Section, Skipped, say, section
 from chemosense.studies.analysis import BaseAnalysis
 from chemosense.studies.claims import STEADY
-from chemosense.wording import by_reason, count, listed, permutation_p, points, span, two
+from chemosense.wording import by_reason, count, listed, permutation_p, points, two
 
 Words = Callable[[Any], Section | Skipped]
 """From a paper's analysis, a section."""
@@ -199,7 +199,7 @@ def sensitivity_analysis(a: BaseAnalysis, measure: str = "", note: str = "", **r
     table = labelled(a.readings, a.assessment, measure, **labels)
     for facet, rows in table.groupby("facet", sort=False):
         parts.append(f"""{f"{facet}: over" if facet else "Over"} {len(rows)} ways to run it, the
-            {rows["measure"].iloc[0]} goes from {span(rows["value"], "z.2f")}.""")
+            {rows["measure"].iloc[0]} goes from {two(rows["value"].min())} to {two(rows["value"].max())}.""")
     return say(*parts, note, readings=table)
 
 

@@ -15,8 +15,8 @@ from chemosense.studies.mariadason import Analysis, claims
 from chemosense.studies.mariadason.analysis import FEWEST_WITH_A_STATUS, MOST_CLUSTERED
 from chemosense.studies.mariadason.arithmetic import p_values, printed
 from chemosense.studies.mariadason.protocol import SIZE, Rival
-from chemosense.studies.text import against, beats, in_place_of, minor, paper_only
-from chemosense.wording import bracketed, listed, span, two
+from chemosense.studies.text import beats, in_place_of, minor, paper_only
+from chemosense.wording import bracketed, listed, two
 
 account, shuffles, baselines = shared.account, shared.shuffles, shared.baselines
 stability, new_samples = shared.stability, shared.new_samples
@@ -119,7 +119,7 @@ def random_genes(a: Analysis) -> Section | Skipped:
     if not tests:
         return Skipped("the model already uses every gene, so there are no others to draw.")
     parts = (
-        f"{drug}: the signature {against(f'{a.protocol.n_genes} random genes', test, 'draw')}"
+        f"{drug}: the signature {shared.against(f'{a.protocol.n_genes} random genes', test, 'draw')}"
         for drug, test in list(tests.items())[: len(a.fits)]
     )
     paths = pd.concat(
@@ -188,7 +188,7 @@ def general_sensitivity(a: Analysis) -> Section | Skipped:
     for task, (general, r, held, left, test) in zip(a.tasks, a.specific, strict=False):
         text += f"""\n\n{task.drug}: response has r = {two(r)} with a line's mean standardised response to the
             other drugs. What is left is predicted with r = {left:.2f}."""
-        text += f" That {against('chance', test)}" if test else ""
+        text += f" That {shared.against('chance', test)}" if test else ""
         table = {"sample": a.lines.index[task.rows], "drug": task.drug, "response": task.y}
         table["general"] = general
         table |= {"left": held.observed, "predicted": held.scores, "general_r": r, "left_r": left.value}
@@ -262,9 +262,9 @@ def _in_brief(a: Analysis) -> str:
         the others by a signature of {a.protocol.n_genes} genes."""
     for k, (task, _) in enumerate(a.fits):
         rivals = {rival: x for rival, x in _rivals(a, k).items() if "best N" not in rival}
-        scores = a.readings.loc[a.readings["facet"] == task.drug, "value"]
+        low, high = a.readings.loc[a.readings["facet"] == task.drug, "value"].agg(["min", "max"]).map(two)
         text += f"""\n\n{task.drug}: predicted and observed responses have r = {a.estimates[k]:.2f}.
-            {shared.outcomes(rivals)} Other choices of data and method give {span(scores, "z.2f")}."""
+            {shared.outcomes(rivals)} Other choices of data and method give {low} to {high}."""
     return text
 
 

@@ -12,7 +12,7 @@ from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.ruderfer import Analysis, claims
 from chemosense.studies.ruderfer.analysis import BOTH, FEWEST_TO_CORRELATE, OUTLIER_LOD, QUOTED
-from chemosense.studies.text import against, in_place_of, minor, paper_only
+from chemosense.studies.text import in_place_of, minor, paper_only
 from chemosense.wording import count, points, two
 
 account, stability, new_samples = shared.account, shared.stability, shared.new_samples
@@ -91,9 +91,10 @@ def single_marker(a: Analysis) -> Section | Skipped:
     text += f"""\n\nLeaving one out, the single most correlated marker calls {mean("single marker"):.1%} of
         samples rightly. In the SVM's folds the same rule scores {mean("single marker in folds"):.1%}."""
     if weak.any():
+        one, many = mean("single marker", "mode", weak), mean("markers nested", "majority", weak)
         text += f"""\n\nWhere the peak is below {lod}, it scores {mean("single marker", among=weak):.1%} by
-            leaving one out, and {against("the mode classifier", mean("single marker", "mode", weak))} There,
-            the SVM on markers {against("the larger class", mean("markers nested", "majority", weak))}"""
+            leaving one out, and {shared.against("the mode classifier", one)} There, the SVM on markers
+            {shared.against("the larger class", many)}"""
     return say(text, genome_scan=a.genome_scan)
 
 
@@ -117,8 +118,8 @@ def head_to_head(a: Analysis) -> Section | Skipped:
     calls = a.accuracies
     table = a.responses[["drug"]].assign(**{kind: calls.table[f"{kind} best"] for kind in a.kinds})
     best, nested = (calls.mean(f"markers {n}", f"transcripts {n}") for n in ("best", "nested"))
-    text = f"""At each response's best N, the SVM on markers {against("that on transcripts", best)} With N
-        chosen in training the difference is {points(nested)}."""
+    text = f"""At each response's best N, the SVM on markers {shared.against("that on transcripts", best)}
+        With N chosen in training the difference is {points(nested)}."""
     if calls.n_compounds() >= FEWEST_TO_CORRELATE:
         text += f" The two accuracies correlate at {calls.correlation(*table[a.kinds].to_numpy().T):.2f}."
     return say(text, head_to_head=table)
@@ -151,7 +152,7 @@ def hindsight(a: Analysis) -> Section:
     table = labelled(a.choice_of_n, a.assessment, MEASURE, **_LABELS)
     (nested, best, *_), gain = table["value"], a.accuracies.mean(f"{a.kinds[0]} nested", "majority")
     text = f"""With each response's best N, the SVM on {a.kinds[0]} reaches {best:.1%}. With N chosen in
-        training it reaches {nested:.1%}, and {against("the larger class", gain)}"""
+        training it reaches {nested:.1%}, and {shared.against("the larger class", gain)}"""
     if a.worth_of_hindsight is not None:
         text += f"""\n\nOn shuffled profiles, where there is nothing to learn, the best N beats the average N
             by {100 * a.worth_of_hindsight:.1f} points ({_checked(a)})."""
