@@ -12,7 +12,7 @@ from benchmarks.harness import run
 from chemosense.suite.provenance import versions
 
 RACES = ("svm", "pcr", "sam", "voting", "dlda", "permutations", "predict", "estimators", "readers")
-REPORTS = ("startup", "compare")
+REPORTS = ("startup", "cohort", "compare")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(RACES + REPORTS))
