@@ -29,7 +29,7 @@ dependencies:
   - requests>=2.32.2
   - scikit-learn>=1.7
   - scipy>=1.14
-  - seaborn-base>=0.13
+  - seaborn-base>=0.13.2
   - statsmodels>=0.14.5
   - threadpoolctl>=3.5
   - tqdm>=4.66

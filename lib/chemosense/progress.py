@@ -39,6 +39,14 @@ class _Log:
             print(line, file=sys.stderr, flush=True)
 
 
+class _Line(tqdm):
+    """tqdm keeps its lock if it is interrupted while drawing, and every other thread then waits for ever."""
+
+    def refresh(self, *_: Any, **__: Any) -> None:
+        with self.get_lock():
+            super().refresh(nolock=True)
+
+
 def _on_stderr(delay: float) -> dict[str, Any]:
     if sys.stderr.isatty():
         return {"delay": delay, "dynamic_ncols": True}
@@ -62,4 +70,4 @@ def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
 def status_line(name: str) -> tqdm:
     """A line with a clock. `set_description_str(text, False)` and then `update` change what it says."""
     form = f"{name} [{{elapsed}}] {{desc}}"
-    return tqdm(desc="starting", bar_format=form, miniters=1, leave=False, **_on_stderr(delay=0))
+    return _Line(desc="starting", bar_format=form, miniters=1, leave=False, **_on_stderr(delay=0))

@@ -10,6 +10,8 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from threading import Thread
+from unittest import mock
 
 import nbformat
 import pytest
@@ -46,7 +48,9 @@ time.sleep(100)
 @pytest.fixture
 def out(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "NOTEBOOKS", tmp_path)
-    return tmp_path / "results"
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores Ctrl-C.
+    yield tmp_path / "results"
+    signal.signal(signal.SIGINT, usual)
 
 
 def made_up(paper, work="pass"):
@@ -104,6 +108,18 @@ def test_a_log_is_not_filled_with_bars(capsys):
         for _ in range(1000):
             line.update()
     assert capsys.readouterr().err == "run [00:00] starting\n"
+
+
+def test_an_interruption_while_drawing_holds_up_no_other_thread(monkeypatch):
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0)
+    with progress.status_line("run") as line:
+        interrupted = mock.patch.object(line, "display", side_effect=KeyboardInterrupt)
+        with interrupted, pytest.raises(KeyboardInterrupt):
+            line.update()
+        other = Thread(target=line.write, args=["done"], daemon=True)
+        other.start()
+        other.join(30)
+        assert not other.is_alive()
 
 
 def test_a_run_with_other_parameters_keeps_the_first_and_says_where(out, capsys):
