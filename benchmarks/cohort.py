@@ -38,7 +38,7 @@ def report() -> Iterator[str]:
         write_tables(folder := Path(name))
         tables = {"expression": "training.csv", "response": "y.csv", "new_expression": "new.csv"}
         given = [x for parameter, file in tables.items() for x in ("-p", parameter, folder / file)]
-        routes = {
+        routes: dict[str, list[object]] = {
             "new_expression": ["run", "signature", *given, "-p", "sensitive", "low"],
             "predict model.zip": ["predict", folder / "0/signature/model.zip", folder / "new.csv"],
             "predict gdsc": ["predict", "gdsc", folder / "new.csv"],

@@ -16,7 +16,7 @@ from tests.evaluation.cluster_jobs import Tracked, die, fit_but_die_once, whoami
 from chemosense.errors import InputError
 from chemosense.evaluation import cluster as dask_back_end
 from chemosense.evaluation.parallel import Workers
-from chemosense.studies import opening
+from chemosense.studies.analysis import load_data
 from chemosense.studies.compare.contestants import Contest, fit
 from chemosense.studies.compare.lines import prepare
 from chemosense.studies.compare.parameters import Parameters
@@ -78,7 +78,7 @@ def cluster(tmp_path_factory):
 def work():
     """A small comparison, and its answer in this process."""
     p = Parameters(**QUICK)
-    lines = prepare(opening.load(p), p)
+    lines = prepare(load_data(p), p)
     contest, units = Contest.of(lines, p), plan(lines, p)
     return contest, units, Workers().map(fit, contest, units, "Comparing")
 

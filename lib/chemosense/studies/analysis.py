@@ -18,17 +18,18 @@ from chemosense.assessment.stability import selection_frequency
 from chemosense.claims.results import Evidence
 from chemosense.data.drugs import named_drugs
 from chemosense.data.panel import Block, Panel
+from chemosense.data.panels import load_panel
 from chemosense.data.tables.cohort import Cohort, new_cohort
+from chemosense.data.tables.own import own_panel
 from chemosense.data.tables.platforms import Reference
 from chemosense.data.tables.scales import log_values
-from chemosense.errors import InputError
+from chemosense.errors import InputError, MissingDownload
 from chemosense.estimate import Estimate
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
 from chemosense.evaluation.copies import with_copies
 from chemosense.evaluation.folds import codes, first_rows
 from chemosense.methods.correlation import pearson
 from chemosense.prediction.saved import SavedModel
-from chemosense.studies import opening
 from chemosense.studies.parameters import CommonParameters
 from chemosense.wording import by_reason
 
@@ -37,6 +38,20 @@ T = TypeVar("T", bound=Task)
 
 FEWEST_LINES = 10
 FEWEST_OTHER_DRUGS = 10
+_READING = "expression response sensitive samples probe_map expression_scale response_scale sheet columns"
+
+
+def load_data(p: CommonParameters) -> Panel:
+    """The user's tables, the named panel, or for `auto` the paper's closest data that can be had."""
+    if p.own_data:
+        return own_panel(**{name: getattr(p, name) for name in (*_READING.split(), *p.own_inputs)})
+    try:
+        return load_panel(p.panels[0] if p.panel == "auto" else p.panel)
+    except MissingDownload as absent:
+        if p.panel != "auto":
+            raise
+        panel = load_panel("gdsc")
+        return replace(panel, notes=(str(absent), *panel.notes))
 
 
 def class_names(classes: ArrayLike) -> np.ndarray:
@@ -59,7 +74,7 @@ class BaseAnalysis(ABC, Generic[P, T]):
     @classmethod
     def load(cls, p: P) -> Self:
         """Read the data, and check every input before any work."""
-        analysis = cls(opening.load(p), p)
+        analysis = cls(load_data(p), p)
         analysis.check()
         return analysis
 

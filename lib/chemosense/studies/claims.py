@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from inspect import isfunction
 from math import isnan
+from pathlib import Path
 from types import ModuleType
 
 import pandas as pd
 
 from chemosense.claims.ledger import Ledger
+from chemosense.claims.record import Record
 from chemosense.claims.results import Result, plain_id, results
 from chemosense.data.panel import Panel
 from chemosense.estimate import Estimate
 from chemosense.evaluation.nulls import chance_level
-from chemosense.studies import opening
 from chemosense.studies.analysis import BaseAnalysis
 
 STEADY = 0.9
@@ -33,8 +34,30 @@ def open_ledger(a: BaseAnalysis, claims: ModuleType) -> Ledger:
     applies = own.get("_applies", lambda *_: True)
     public = {name: f for name, f in own.items() if name[0] != "_" and applies(a, name)}
     sections = {"answer": public.get("answer", answer)} if a.is_own else checks | public
-    doubts = [*a.data.doubts, *(a.new_cohort.doubts if a.new_cohort else ())]
-    return opening.open_ledger(a.data, a.p, {name: partial(f, a) for name, f in sections.items()}, doubts)
+    p, data = a.p, a.data
+    blank = Record(
+        paper=p.paper,
+        panel=data.name,
+        seed=p.seed,
+        n_permutations=p.n_permutations,
+        sources=list(data.provenance),
+        doubts=[*data.doubts, *(a.new_cohort.doubts if a.new_cohort else ())],
+        changed={} if a.is_own else p.changed,
+    )
+    out = p.out or (Path(f"{p.paper}-tables") if data.is_own else None)
+    reporters = {name: partial(f, a) for name, f in sections.items()}
+    return Ledger(blank, reporters, out, f"Data: {_which_data(a)}", [*type(p).model_fields, "analysis"])
+
+
+def _which_data(a: BaseAnalysis) -> str:
+    name, closest = a.data.name, a.p.panels[0]
+    if a.data.is_own:
+        return "your own tables, so no published number applies."
+    if a.is_own or a.p.panel != "auto":
+        return f"the {name} panel."
+    if name == closest:
+        return f"the {name} panel, the closest to the paper's that can be had."
+    return f"the {name} panel, a substitute, since {closest} is absent. {a.data.notes[0]}"
 
 
 def compared(prefix: str, comparison: pd.DataFrame) -> Iterator[Result]:

@@ -1,8 +1,9 @@
 """The parameters that every notebook has, checked before any work."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, get_args
+from typing import Annotated, Any, ClassVar, Self
 
 import pandas as pd
 import yaml
@@ -46,6 +47,7 @@ def _listed(value: Any) -> Any:
 
 
 def table(value: Any) -> Path | pd.DataFrame:
+    """A DataFrame, or a file that exists."""
     if isinstance(value, pd.DataFrame):
         return value
     path = Path(str(value)).expanduser()
@@ -225,11 +227,5 @@ class CommonParameters(BaseModel):
         if problem["type"] == "extra_forbidden":
             return f"There is no parameter {name!r}.{did_you_mean(name, cls.model_fields)}"
         if problem["type"] == "literal_error":
-            message += "." + did_you_mean(str(value), _literals(cls.model_fields[name].annotation))
+            message += "." + did_you_mean(str(value), re.findall("'(.*?)'", message))
         return f"{name} cannot be {value!r}: {message[0].lower()}{message[1:]}"
-
-
-def _literals(annotation: Any) -> list[str]:
-    return [
-        word for arg in get_args(annotation) for word in ([arg] if isinstance(arg, str) else _literals(arg))
-    ]

@@ -13,7 +13,7 @@ from chemosense.data.panel import Panel
 from chemosense.evaluation.parallel import Workers
 from chemosense.figures import compare as figures
 from chemosense.files import uninterrupted, write_csv, write_whole
-from chemosense.studies import opening
+from chemosense.studies.analysis import load_data
 from chemosense.studies.compare.contestants import CONTENDERS, RIDGE, Contest, fit
 from chemosense.studies.compare.finding import finding
 from chemosense.studies.compare.inference import FEWEST_DRUGS_TO_GENERALISE
@@ -41,7 +41,7 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
     has_report = all(name in folder.manifest.files or not (out / name).exists() for name in REPORT_FILES)
 
     state = provenance.state_of(COMPARE, parameters, provenance.input_hashes(dict(p)))
-    panel = opening.load(p)
+    panel = load_data(p)
     lines = prepare(panel, p)
     contest, units = Contest.of(lines, p), plan(lines, p)
     fits = cache.map(workers, fit, contest, units, "Comparing")
