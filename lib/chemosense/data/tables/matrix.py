@@ -25,7 +25,8 @@ Words = Mapping[str, float]
 
 _USUAL_MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"]
 """What pandas is told of. A column with any other spelling is read cell by cell."""
-_WIDE = 1000
+_WIDE = 2000
+"""From about this many columns of values, `read_wide_body` is the quicker."""
 
 
 @dataclass(frozen=True, eq=False)
