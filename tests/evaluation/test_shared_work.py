@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from chemosense import DiagonalLDA, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting, assess
-from chemosense.assessment.shuffles import Sequential, scores
+from chemosense.assessment.shuffles import Sequential
 from chemosense.evaluation.folds import blind_k_fold, deal, repeated_k_fold
 from chemosense.evaluation.paths import RowScreen, best_inner, evaluate, evaluate_together
 from chemosense.methods.ridge import PENALTIES
@@ -72,6 +72,15 @@ def test_the_sums_are_used_unless_there_is_a_gap(name, monkeypatch):
     X[3, 3] = np.nan
     evaluate(method, X, y, repeated_k_fold(y, 5, rng, None, 1), [5])
     assert len(calls) == 5
+
+
+def test_a_subclass_ranks_by_its_own_merit():
+    class ByVariance(ScreenedPCR):
+        def merit(self, X, y):
+            return X.var(axis=0)
+
+    X, y = noise()
+    assert_as_one_at_a_time(ByVariance(), X, y, blind_k_fold(24, 4, np.random.default_rng(0), None, 1), [5])
 
 
 @pytest.mark.parametrize("name", ["voting", "dlda", "pcr", "ridge", "svm"])
@@ -166,5 +175,5 @@ def test_a_drugs_shuffles_are_the_same_alone_and_among_others():
     jobs[2] = found.protocol, replace(jobs[2][1], splits=list(jobs[2][1].splits))  # Its profiles move.
     tests = Sequential(found.shuffler(), jobs, [protocol.fit(task).score for protocol, task in jobs]).tests()
     for job, test in zip(jobs, tests.values(), strict=True):
-        alone = found.shuffler().null(scores, [job], range(len(test.null)))
-        np.testing.assert_allclose(test.null, alone[:, 0, 0], atol=1e-10)
+        alone = Sequential(found.shuffler(), [job], [test.observed]).tests()[0]
+        np.testing.assert_allclose(test.null, alone.null[: len(test.null)], atol=1e-10)

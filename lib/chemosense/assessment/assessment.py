@@ -18,12 +18,12 @@ from chemosense.assessment import stability
 from chemosense.assessment.controls import MOST_FEATURED, Controls
 from chemosense.assessment.held_out import HeldOut, Measure
 from chemosense.assessment.protocol import Model, Protocol
-from chemosense.assessment.shuffles import ALPHA, Sequential, Shuffler, Statistic, Test, least_p
+from chemosense.assessment.shuffles import ALPHA, Sequential, Shuffler, Statistic, least_p
 from chemosense.assessment.task import Task
 from chemosense.estimate import Estimate
 from chemosense.evaluation.controls import tissue_alone
 from chemosense.evaluation.folds import Split, codes, repeated_k_fold
-from chemosense.evaluation.nulls import chance_level
+from chemosense.evaluation.nulls import Test, chance_level
 from chemosense.evaluation.seeds import stream
 
 LABEL_FOLDS, LABEL_ROUNDS = 3, 20

@@ -53,7 +53,7 @@ def assess(
     groups : replicates, or one patient's samples, which are held out together and count once.
         Near-copies join them.
     tissue, batch : each is a baseline. Every shuffle stays within batch, and a second test within tissue.
-    cv : as in scikit-learn; by default five rounds of five stratified folds.
+    cv : as in scikit-learn; by default five rounds of five folds, stratified but for ridge on many samples.
     n_permutations : shuffles of the profiles, each of which repeats the whole cross-validation.
 
     Examples
@@ -90,7 +90,7 @@ def assess(
         task = protocol.dealt(task, N_FOLDS, stream(random_state, "folds"))
     else:
         splits = checked_splits(cv, target, groups, classifies=classes is not None, repeats=True)
-        splits = type(splits)((train[~np.isin(line[train], line[test])], test) for train, test in splits)
+        splits[:] = [(train[~np.isin(line[train], line[test])], test) for train, test in splits]
         if any(len(set(target[train])) < 2 for train, _ in splits):
             raise InputError("cv has a split that trains on only one class or value. Shuffle or stratify it.")
         task = replace(task, splits=splits)

@@ -59,15 +59,8 @@ class HeldOut:
     by_fold: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls,
-        task: Task,
-        found: Evaluation,
-        measure: Measure,
-        choice: ArrayLike = 0,
-        path: Floats | None = None,
-    ) -> Self:
-        """The calls of an evaluation of the task; `path` stands in for its scores."""
+    def of(cls, task: Task, found: Evaluation, measure: Measure, choice: ArrayLike = 0) -> Self:
+        """The calls of an evaluation of the task."""
         return cls(
             measure=measure,
             y=task.y,
@@ -76,7 +69,7 @@ class HeldOut:
             sample=found.rows,
             fold=found.fold_of,
             sizes=found.sizes,
-            path=found.scores if path is None else path,
+            path=found.scores,
             choice=np.full(len(found.folds), choice),
             rankings=[fold.ranking for fold in found.folds],
             inner=[fold.inner for fold in found.folds],

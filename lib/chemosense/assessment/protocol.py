@@ -1,6 +1,5 @@
 """What is done to a task: the screen, the method, the choice of N and the measure."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -90,7 +89,7 @@ class Protocol:
     def read(self, task: Task, found: Evaluation) -> HeldOut:
         """An evaluation's calls, each split's at its own N."""
         path = np.concatenate([self.scaled(task, fold.scores, len(fold.ranking)) for fold in found.folds])
-        return HeldOut.of(task, found, self.measure(task), self.choices(found), path)
+        return replace(HeldOut.of(task, found, self.measure(task), self.choices(found)), path=path)
 
     def fit(self, task: Task, ranking: Indices | None = None) -> HeldOut:
         """Cross-validate the whole procedure; or, for a control, fit on the columns of `ranking` in order."""
@@ -98,21 +97,14 @@ class Protocol:
 
     def shares_fits(self, task: Task) -> bool:
         """Whether many responses on the same folds cost about one: so for ridge on every gene."""
-        return (
-            isinstance(self.method, GeneRidge) and self.sizes[0] >= task.X.shape[1] and not self.screen(task)
-        )
+        on_all = self.sizes[0] >= task.X.shape[1] and not self.screen(task)
+        return on_all and isinstance(self.method, GeneRidge)
 
     def dealt(self, task: Task, n_folds: int, rng: np.random.Generator, rounds: int = folds.N_ROUNDS) -> Task:
         """The task in rounds of folds, which are stratified unless shuffled responses are to share them."""
         if self.shares_fits(task) and len(task.lines) >= folds.FEWEST_UNSTRATIFIED:
             return replace(task, splits=folds.blind_k_fold(len(task.y), n_folds, rng, task.groups, rounds))
         return replace(task, splits=folds.repeated_k_fold(task.y, n_folds, rng, task.groups, rounds))
-
-    def fit_together(self, task: Task, Y: Floats) -> Iterator[HeldOut]:
-        """Where it `shares_fits`, the fit with each row of Y as the response."""
-        assert isinstance(self.method, GeneRidge)
-        for found in paths.evaluate_together(self.method, task.X, Y, task.splits, task.rows):
-            yield self.read(replace(task, y=found.y), found)
 
     def at(self, sizes: ArrayLike, pick: Pick | None = None) -> Self:
         """The protocol on these sizes, with N fixed at the last."""

@@ -1,9 +1,9 @@
 """Permutation tests of a whole protocol: screening, ranking, tuning and the choice of N all run again."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, comb
-from typing import Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,8 @@ from chemosense.assessment.controls import Controls
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
 from chemosense.evaluation.folds import Blind
-from chemosense.evaluation.nulls import p_value, reaching, shuffle
+from chemosense.evaluation.nulls import Test, reaching, shuffle
+from chemosense.evaluation.paths import evaluate_together
 from chemosense.evaluation.seeds import stream
 
 ALPHA = 0.05
@@ -62,30 +63,19 @@ class Shuffler:
         """Whether the responses are dealt in place of the profiles, so that all shuffles share each fit."""
         return isinstance(task.splits, Blind) and protocol.shares_fits(task) and not self.controls.together
 
-    def responses(self, task: Task, shuffles: range) -> Floats:
-        """Shuffles × samples: each sample has the response of the one whose profile it would have had."""
-        by_row = np.empty(len(self.line))
-        by_row[task.rows] = task.y
-        return np.array([by_row[self.order(task.rows, k)[task.rows]] for k in shuffles])
-
     def null(self, statistic: Statistic, jobs: Sequence[tuple[Protocol, Task]], shuffles: range) -> Floats:
         """Shuffles × jobs × the numbers of the statistic."""
-        if statistic is scores and any(self.moves_responses(*job) for job in jobs):
-            by_job = self.controls.workers.map(
-                _together, (self, jobs, shuffles), range(len(jobs)), self.label
-            )
-            return np.swapaxes(by_job, 0, 1)
         found = self.controls.workers.map(_shuffled, (self, statistic, jobs), shuffles, self.label)
         return np.array(found, dtype=np.float64)
 
 
-def _together(shared: tuple[Shuffler, Sequence[tuple[Protocol, Task]], range], k: int) -> Floats:
-    shuffler, jobs, shuffles = shared
-    protocol, task = jobs[k]
-    if not shuffler.moves_responses(protocol, task):
-        return np.array([_shuffled((shuffler, scores, [jobs[k]]), number)[0] for number in shuffles])
-    fits = protocol.fit_together(task, shuffler.responses(task, shuffles))
-    return np.array([(held.score, held.score) for held in fits])
+def _responses_shuffled(shared: tuple[Shuffler, Sequence[tuple[Any, Task]], range], k: int) -> Floats:
+    """The k-th job's `scores` when a sample has the response of the one whose profile it would get."""
+    shuffler, (protocol, task), by_row = shared[0], shared[1][k], np.empty(len(shared[0].line))
+    by_row[task.rows] = task.y
+    Y = np.array([by_row[shuffler.order(task.rows, number)[task.rows]] for number in shared[2]])
+    fits = evaluate_together(protocol.method, task.X, Y, task.splits, task.rows)
+    return np.array([[protocol.read(replace(task, y=found.y), found).score] * 2 for found in fits])
 
 
 def _shuffled(shared: tuple[Shuffler, Statistic, Sequence[tuple[Protocol, Task]]], k: int) -> list[ArrayLike]:
@@ -95,29 +85,6 @@ def _shuffled(shared: tuple[Shuffler, Statistic, Sequence[tuple[Protocol, Task]]
     else:
         orders = [shuffler.order(task.rows, k) for _, task in jobs]
     return [statistic(p, task.with_profiles(order)) for (p, task), order in zip(jobs, orders, strict=True)]
-
-
-@dataclass(frozen=True, eq=False)
-class Test:
-    """An observed score among its values by chance: under shuffling, or with random genes."""
-
-    __test__ = False
-
-    observed: float
-    null: Floats
-    p: float
-
-    @classmethod
-    def of(cls, observed: float, null: ArrayLike, least_p: float = 0.0, patience: int = 0) -> Self:
-        """The test from all the tries; or, after Besag and Clifford, up to the one that exhausts `patience`.
-
-        >>> Test.of(0.6, np.linspace(-0.5, 0.5, 99)).p, Test.of(0.6, [0.1, 0.7, 0.2, 0.8, 0.9], patience=2).p
-        (0.01, 0.5)
-        """
-        values = np.asarray(null, dtype=np.float64)
-        hits = reaching(observed, values).nonzero()[0]
-        p = patience / (hits[patience - 1] + 1) if 0 < patience <= len(hits) else p_value(observed, values)
-        return cls(observed, values, max(float(p), least_p))
 
 
 def least_p(task: Task) -> float:
@@ -148,10 +115,18 @@ class Sequential:
         self.nulls = {k: np.empty((0, 2)) for k in moving}
 
     def _extend(self, active: Sequence[int], end: int) -> None:
-        for start in {len(self.nulls[k]) for k in active}:
-            alike = [k for k in active if len(self.nulls[k]) == start]
-            more = self.shuffler.null(scores, [self.jobs[k] for k in alike], range(start, end))
-            self.nulls |= {k: np.vstack([self.nulls[k], more[:, j]]) for j, k in enumerate(alike)}
+        shuffler = self.shuffler
+        kind = {k: (len(self.nulls[k]), shuffler.moves_responses(*self.jobs[k])) for k in active}
+        for start, moves_responses in set(kind.values()):
+            alike = [k for k in active if kind[k] == (start, moves_responses)]
+            jobs, new = [self.jobs[k] for k in alike], range(start, end)
+            if moves_responses:
+                more = shuffler.controls.workers.map(
+                    _responses_shuffled, (shuffler, jobs, new), range(len(jobs)), shuffler.label
+                )
+            else:
+                more = list(shuffler.null(scores, jobs, new).swapaxes(0, 1))
+            self.nulls |= {k: np.vstack([self.nulls[k], x]) for k, x in zip(alike, more, strict=True)}
 
     def _hits(self, k: int) -> Indices:
         return reaching(self.observed[k], self.nulls[k][:, 0]).nonzero()[0]

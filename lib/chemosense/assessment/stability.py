@@ -11,21 +11,17 @@ from chemosense.assessment.held_out import HeldOut
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
 from chemosense.evaluation.classes import extremes
-from chemosense.evaluation.folds import jackknife_or_ten_fold
-from chemosense.evaluation.paths import evaluate
-from chemosense.evaluation.seeds import stream
+from chemosense.evaluation.folds import inner_jackknife, splits_of
+from chemosense.evaluation.paths import RowScreen, evaluate
 
 
 def selections(protocol: Protocol, task: Task, held: HeldOut, n_best: int) -> list[Indices]:
     """The best features of each fit. A lone split is fitted again, leaving out each training line."""
     if len(task.splits) > 1:
         return [ranking[:n_best] for ranking in held.rankings]
-    train, pool = task.training, protocol.candidates(task)
-    y = task.y[train]
-    folds = jackknife_or_ten_fold(len(y), stream(0, "inner folds"), strata=y, groups=task.line[train])
-    found = evaluate(
-        protocol.method_for(task), task.X, y, folds, [n_best], rows=task.rows[train], screen=lambda *_: pool
-    )
+    pool, y, rows = protocol.candidates(task), task.y[task.training], task.rows[task.training]
+    folds, screen = splits_of(inner_jackknife(y, task.line[task.training])), RowScreen(lambda _: pool)
+    found = evaluate(protocol.method_for(task), task.X, y, folds, [n_best], rows=rows, screen=screen)
     return [fold.ranking for fold in found.folds]
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices
+from chemosense.evaluation.seeds import stream
 
 Split = tuple[Indices, Indices]
 """The rows to train on and the rows to predict."""
@@ -126,3 +127,11 @@ def jackknife_or_ten_fold(
     if group_codes(n_samples, groups).max() < MOST_LEFT_OUT_SINGLY:
         return leave_one_out(n_samples, groups)
     return k_fold(n_samples, 10, rng, strata=strata, groups=groups)
+
+
+def inner_jackknife(y: Floats, groups: Indices | None = None) -> Indices:
+    """By the same rule, the fold of each sample of a training set."""
+    line = group_codes(len(y), groups)
+    if line.max() < MOST_LEFT_OUT_SINGLY:
+        return line
+    return deal(len(y), 10, stream(0, "inner folds"), strata=y, groups=groups)

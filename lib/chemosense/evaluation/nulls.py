@@ -1,5 +1,8 @@
 """Permutation tests of a whole analysis."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -49,6 +52,29 @@ def p_value(observed: float, null: Floats) -> float:
     if np.isnan(observed):
         return 1.0
     return float((reaching(observed, null).sum() + 1) / (len(null) + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """An observed score among its values by chance: under shuffling, or with random genes."""
+
+    __test__ = False
+
+    observed: float
+    null: Floats
+    p: float
+
+    @classmethod
+    def of(cls, observed: float, null: ArrayLike, least_p: float = 0.0, patience: int = 0) -> Self:
+        """The test from all the tries; or, after Besag and Clifford, up to the one that exhausts `patience`.
+
+        >>> Test.of(0.6, np.linspace(-0.5, 0.5, 99)).p, Test.of(0.6, [0.1, 0.7, 0.2, 0.8, 0.9], patience=2).p
+        (0.01, 0.5)
+        """
+        values = np.asarray(null, dtype=np.float64)
+        hits = reaching(observed, values).nonzero()[0]
+        p = patience / (hits[patience - 1] + 1) if 0 < patience <= len(hits) else p_value(observed, values)
+        return cls(observed, values, max(float(p), least_p))
 
 
 def chance_level(null: Floats) -> Estimate:

@@ -170,42 +170,52 @@ class _Procedure:
             return self.empty_fold(y, test)
         if isinstance(self.method, Adapter):
             return self.adapted_fold(self.method, train, test)
-        columns = self.screen.columns(rows) if isinstance(self.screen, RowScreen) else None
-        remainder, X = self.remainder(train), None
-        if self.inner is not None or (remainder is None and self.ranking is None):
-            X = self.block(rows, columns)
-            if columns is None and self.screen is not None:
-                columns = np.asarray(self.screen(X, y, rows), dtype=np.intp)
-                X, _ = take_block(X, np.arange(len(y)), columns)
-        if columns is not None and not len(columns):
+        remainder = self.remainder(train)
+        columns, X = self.screened(rows, y, copied=self.inner is not None or not (remainder or self.given))
+        n_left = self.X.shape[1] if columns is None else len(columns)
+        if not n_left:
             return self.empty_fold(y, test)
 
-        sizes = np.minimum(self.sizes, self.X.shape[1] if columns is None else len(columns))
-        takes_all = self.pick is not None and columns is None and sizes[0] == self.X.shape[1]
-        if takes_all and remainder and remainder.on_all:
-            scores = remainder.on_all(self.rows[test])
-            return Fold(test, scores.repeat(len(sizes), axis=1), np.arange(sizes[0]))
+        sizes = np.minimum(self.sizes, n_left)
+        takes_all = self.pick is not None and sizes[0] == n_left
+        if takes_all and columns is None and remainder and remainder.on_all:
+            return Fold(test, remainder.on_all(self.rows[test]).repeat(len(sizes), axis=1), np.arange(n_left))
         groups, inner = None if self.groups is None else self.groups[train], None
         if X is not None and self.inner is not None:
             inner = self.inner_criterion(X, y, groups, self.inner(y, groups), sizes)
         fitted = sizes[[self.pick(number, inner)]] if self.pick and len(sizes) > 1 else sizes
 
-        in_order = takes_all or self.ranking is not None
-        best = np.arange(sizes[-1]) if in_order else self.best(X, y, columns, remainder, sizes[-1])
+        in_order = takes_all or self.given
+        best = np.arange(n_left) if in_order else self.best(X, y, columns, remainder, sizes[-1])
         ranking = best if columns is None else columns[best]
         used = ranking[: fitted[-1]]
         if remainder and remainder.fit:
             model = remainder.fit(used, fitted)
         else:
             model = self.method.fit_path(self.block(rows, used), y, fitted, groups)
-        held_out, has_gaps = take_block(self.X, self.rows[test] if len(test) else rows[:0], used)
-        if has_gaps:
-            held_out = np.where(np.isnan(held_out), self.block(rows, used).mean(axis=0), held_out)
-        scores = model.scores(held_out) if len(test) else np.empty((0, len(fitted)))
+        scores = model.scores(self.held_out(test, rows, used)) if len(test) else np.empty((0, len(fitted)))
         ranking = ranking if self.ranking is None else self.ranking
         if fitted is not sizes:
             return Fold(test, scores.repeat(len(sizes), axis=1), ranking, inner)
         return Fold(test, scores, ranking, model.tuning_scores if inner is None else inner, model)
+
+    @property
+    def given(self) -> bool:
+        return self.ranking is not None
+
+    def screened(self, rows: Indices, y: Floats, *, copied: bool) -> tuple[Indices | None, Floats | None]:
+        """The columns that pass, or None for all; and if they are to be `copied`, their training values."""
+        if self.screen is None or isinstance(self.screen, RowScreen):
+            columns = None if self.screen is None else self.screen.columns(rows)
+            return columns, self.block(rows, columns) if copied else None
+        X = self.block(rows, None)
+        columns = np.asarray(self.screen(X, y, rows), dtype=np.intp)
+        return columns, take_block(X, np.arange(len(y)), columns)[0]
+
+    def held_out(self, test: Indices, rows: Indices, columns: Indices) -> Floats:
+        """Some test samples, with their gaps filled from the training rows."""
+        X, has_gaps = take_block(self.X, self.rows[test], columns)
+        return np.where(np.isnan(X), self.block(rows, columns).mean(axis=0), X) if has_gaps else X
 
     def block(self, rows: Indices, columns: Indices | None) -> Floats:
         """Some training rows, with their gaps filled."""
@@ -215,8 +225,9 @@ class _Procedure:
     def remainder(self, train: Indices) -> Remainder | None:
         if self.downdate is None:
             return None
-        held = _all_but(train, len(self.y))
-        return self.downdate(held) if len(held) else None
+        held = np.bincount(train, minlength=len(self.y)) == 0
+        # Not if a sample trains twice, nor if adding up the training samples would be less work.
+        return self.downdate(held) if len(held) - len(train) == np.count_nonzero(held) <= len(train) else None
 
     def best(
         self, X: Floats | None, y: Floats, columns: Indices | None, remainder: Remainder | None, n: int
@@ -246,7 +257,7 @@ class _Procedure:
     def inner_criterion(
         self, X: Floats, y: Floats, groups: Indices | None, fold_of: Indices, sizes: Indices
     ) -> Floats:
-        if self.ranking is None and _all_folds_can_fit(y, fold_of):
+        if not self.given and _all_folds_can_fit(y, fold_of):
             return self.criterion(y, self.method.inner_scores(X, y, fold_of, sizes, groups))
         rows = np.arange(len(y))
         within = replace(self, X=X, rows=rows, y=y, sizes=sizes, groups=groups, screen=None, inner=None)
@@ -265,15 +276,6 @@ class _Procedure:
 @njit(cache=True)
 def _is_constant(y: Floats) -> bool:
     return bool(min(y) == max(y))
-
-
-@njit(cache=True)
-def _all_but(train: Indices, n_samples: int) -> Mask:
-    """Which samples do not train; empty if they are the majority, or if any trains twice."""
-    held = np.ones(n_samples, np.bool_)
-    for sample in train:
-        held[sample] = False
-    return held if n_samples - len(train) == held.sum() <= len(train) else held[:0]
 
 
 @njit(cache=True)

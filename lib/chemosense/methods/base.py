@@ -84,6 +84,12 @@ class PathEstimator(BaseEstimator, ABC):
     univariate = True
     """Whether a feature's merit is the same whatever other features there are."""
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A subclass with a merit of its own must not inherit the sums of another."""
+        super().__init_subclass__(**options)
+        if "merit" in vars(cls) and "downdate" not in vars(cls):
+            cls.downdate = PathEstimator.downdate  # type: ignore[method-assign]
+
     @abstractmethod
     def merit(self, X: Floats, y: Floats) -> Floats:
         """A finite score for each feature: larger is better, and a constant feature has zero."""
@@ -141,7 +147,8 @@ class PathEstimator(BaseEstimator, ABC):
 
 def two_classes(y: ArrayLike) -> tuple[NDArray[Any], Floats]:
     """The two labels in sorted order, and y as 0.0 for the smaller and 1.0 for the larger."""
-    check_classification_targets(y)
+    if not (isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype == np.float64 and not (y * y - y).any()):
+        check_classification_targets(y)  # It takes longer than many a fit, and 0.0 and 1.0 always pass.
     classes, codes = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise ValueError("Two classes are needed, but y has only one class.")

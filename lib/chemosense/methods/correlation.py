@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices, Mask
 from chemosense.methods.base import Downdate, PathRegressor, Remainder
-from chemosense.methods.gathering import copy_block
+from chemosense.methods.gathering import take_block
 from chemosense.methods.moments import CANCELLED
 
 ROUNDING = 1e-14
@@ -39,7 +39,7 @@ def pearson(X: ArrayLike, y: ArrayLike) -> Floats:
         raise ValueError(
             f"X must have one row for each value of y, but their shapes are {X.shape} and {y.shape}."
         )
-    return _pearson(X, np.arange(len(y)), np.ascontiguousarray(y))
+    return _correlations(_sums(X, np.arange(len(y)), _direction(np.ascontiguousarray(y)), X[0]), X[0], len(y))
 
 
 class CorrelationRanked(PathRegressor):
@@ -57,17 +57,33 @@ class CorrelationRanked(PathRegressor):
 
 
 def _remainder(X: Floats, rows: Indices, direction: Floats, whole: Floats, held: Mask) -> Remainder | None:
-    merit = _merit_without(X, rows, direction, whole, held)
-    return Remainder(merit) if len(merit) else None
+    origin, out = X[rows[0]], direction[held]
+    n = len(rows) - len(out)
+    mean = -out.sum() / n
+    spread = 1 - out @ out - n * mean * mean
+    if spread < CANCELLED:
+        return None
+    merit, n_cancelled = _merit_without(whole, _sums(X, rows[held], out, origin), origin, n, mean, spread)
+    if n_cancelled:
+        # Typically a gene that is at the floor in every line but those held out: start again.
+        again = np.isnan(merit).nonzero()[0]
+        merit[again] = np.abs(pearson(take_block(X, rows[~held], again)[0], direction[~held]))
+    return Remainder(merit)
 
 
 @njit(cache=True, error_model="numpy")
 def _direction(y: Floats) -> Floats:
     """y centred and of length one, or zeros if it is constant."""
-    deviations = y - y[0]
-    deviations -= deviations.mean()
-    length = np.sqrt((deviations * deviations).sum())
-    return deviations * (0.0 if length <= ROUNDING * abs(y[0]) * np.sqrt(len(y)) else 1 / length)
+    n, mean, squares, direction = len(y), 0.0, 0.0, np.empty(len(y))
+    for i in range(n):
+        mean += y[i] - y[0]
+    for i in range(n):
+        direction[i] = y[i] - y[0] - mean / n
+        squares += direction[i] * direction[i]
+    scale = 0.0 if np.sqrt(squares / n) <= ROUNDING * abs(y[0]) else 1 / np.sqrt(squares)
+    for i in range(n):
+        direction[i] *= scale
+    return direction
 
 
 @njit(cache=True, error_model="numpy")
@@ -105,37 +121,27 @@ def _r(product: float, spread: float, n: int, level: float) -> float:
 
 
 @njit(cache=True, error_model="numpy")
-def _pearson(X: Floats, rows: Indices, y: Floats) -> Floats:
-    n, origin = len(rows), X[rows[0]]
-    found, r = _sums(X, rows, _direction(y), origin), np.empty(len(origin))
+def _correlations(sums: Floats, origin: Floats, n: int) -> Floats:
+    r = np.empty(len(origin))
     for j in range(len(r)):
-        r[j] = _r(found[2, j], found[1, j] - found[0, j] * found[0, j] / n, n, origin[j])
+        r[j] = _r(sums[2, j], sums[1, j] - sums[0, j] * sums[0, j] / n, n, origin[j])
     return r
 
 
 @njit(cache=True, error_model="numpy")
-def _merit_without(X: Floats, rows: Indices, direction: Floats, whole: Floats, held: Mask) -> Floats:
-    """The size of each r among the samples that are not held; empty if they hold little of y's spread."""
-    kept, origin, rest = rows[~held], X[rows[0]], direction[~held]
-    n, mean = len(kept), rest.mean()
-    length = np.sqrt(((rest - mean) ** 2).sum())
-    if length * length < CANCELLED:
-        return np.empty(0)
-    out, merit = _sums(X, rows[held], direction[held], origin), np.empty(len(origin))
-    n_cancelled, per_sample, per_length = 0, 1 / n, 1 / length
+def _merit_without(
+    whole: Floats, out: Floats, origin: Floats, n: int, mean: float, spread: float
+) -> tuple[Floats, int]:
+    """The size of each r among the n samples that are left, and how many have cancelled and so are NaN.
+
+    `mean` and `spread` are the direction's mean and sum of squares among those samples.
+    """
+    merit, n_cancelled, per_sample, per_length = np.empty(len(origin)), 0, 1 / n, 1 / np.sqrt(spread)
     for j in range(len(merit)):
         total = whole[0, j] - out[0, j]
-        spread = whole[1, j] - out[1, j] - total * total * per_sample
-        r = _r((whole[2, j] - out[2, j] - total * mean) * per_length, spread, n, origin[j])
-        cancelled = spread < CANCELLED * whole[1, j]
+        squares = whole[1, j] - out[1, j] - total * total * per_sample
+        r = _r((whole[2, j] - out[2, j] - total * mean) * per_length, squares, n, origin[j])
+        cancelled = squares < CANCELLED * whole[1, j]
         merit[j] = np.nan if cancelled else abs(r)
         n_cancelled += cancelled
-    if n_cancelled:
-        # Typically a gene that is at the floor in every line but those held out: start again.
-        again = np.flatnonzero(np.isnan(merit))
-        block = np.empty((n, len(again)))
-        copy_block(X, kept, again, block)
-        r_again = _pearson(block, np.arange(n), rest)
-        for j in range(len(again)):
-            merit[again[j]] = abs(r_again[j])
-    return merit
+    return merit, n_cancelled

@@ -57,7 +57,9 @@ def lowest_known(X: Floats, rows: Indices) -> Floats:
     for row in checked_rows(rows, len(X)):
         for j in range(len(lowest)):
             lowest[j] = X[row, j] if X[row, j] < lowest[j] else lowest[j]
-    return np.where(lowest < np.inf, lowest, 0.0)
+    for j in range(len(lowest)):
+        lowest[j] = lowest[j] if lowest[j] < np.inf else 0.0
+    return lowest
 
 
 @njit(cache=True)

@@ -91,16 +91,16 @@ def _update(moments: Moments, X: Floats, rows: Indices, label: int, sign: float)
 
 
 @njit(cache=True)
-def _members(rows: Indices, y: Floats, label: int, held: Mask, is_held: bool) -> Indices:
-    """The rows of one class that are held out, or that are not."""
-    members, n = np.empty(len(y), np.intp), 0
+def _members(rows: Indices, y: Floats, label: int, held: Mask) -> tuple[Indices, Indices]:
+    """The rows of one class that are held out, and those that are not."""
+    members, n_out, n_kept = np.empty((2, len(y)), np.intp), 0, 0
     for i in range(len(y)):
-        members[n] = rows[i]
-        n += (y[i] == label) & (held[i] == is_held)
-    return members[:n]
+        members[0, n_out] = members[1, n_kept] = rows[i]
+        n_out += (y[i] == label) & held[i]
+        n_kept += (y[i] == label) & ~held[i]
+    return members[0][:n_out], members[1][:n_kept]
 
 
-@njit(cache=True)
 def class_moments(X: Floats, y: Floats) -> Moments:
     """The moments of X (samples × features) in the classes y = 0 and y = 1, in one pass."""
     return moments_of_rows(X, np.arange(len(y)), y)
@@ -109,10 +109,10 @@ def class_moments(X: Floats, y: Floats) -> Moments:
 @njit(cache=True)
 def moments_of_rows(X: Floats, rows: Indices, y: Floats) -> Moments:
     """The same for `X[rows]`."""
-    shape = (2, X.shape[1])
+    shape, none = (2, X.shape[1]), np.zeros(len(y), np.bool_)
     moments = Moments(X[rows[0]].copy(), np.zeros(2), np.zeros(shape), np.zeros(shape))
     for label in range(2):
-        _update(moments, X, rows[y == label], label, 1.0)
+        _update(moments, X, _members(rows, y, label, none)[1], label, 1.0)
     return moments
 
 
@@ -121,7 +121,7 @@ def hold_out(whole: Moments, X: Floats, rows: Indices, y: Floats, held: Mask) ->
     """The moments without the samples that are held, at a cost that grows only with their number."""
     rest = Moments(whole.origin, np.empty(2), np.empty(whole.means.shape), np.empty(whole.means.shape))
     for label in range(2):
-        out, kept = _members(rows, y, label, held, True), _members(rows, y, label, held, False)
+        out, kept = _members(rows, y, label, held)
         n_out = len(out)
         afresh = n_out > 0 and len(kept) <= _QUICKER_AFRESH
         share = 0.0 if afresh else 1.0

@@ -73,11 +73,8 @@ class ScreenedPCR(CorrelationRanked):
     def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> PCRPath:
         """Fit on the first N columns of X for each N in `sizes`. Nothing is tuned, so groups play no part."""
         Z, centre, weights, squares = _standardise(X, sizes[-1], bool(self.scale))
-        mean, coefficients, held, declined = _regress(Z, y, sizes, int(self.n_components))
-        for i in np.flatnonzero(np.isnan(held)) if declined else ():
-            coefficients[i, : sizes[i]], held[i] = _regress_by_svd(
-                Z[:, : sizes[i]], y - mean, self.n_components
-            )
+        mean = float(y.sum()) / len(y)
+        coefficients, held = _regress(Z, y - mean, sizes, int(self.n_components))
         coefficients *= weights
         return PCRPath(centre, coefficients, mean, np.minimum(held / squares[sizes - 1], 1.0))
 
@@ -95,13 +92,16 @@ def _standardise(X: Floats, stop: int, scale: bool) -> tuple[Floats, Floats, Flo
         for j in range(stop):
             Z[i, j] = X[i, j] - X[0, j]
             centre[j] += Z[i, j]
-    centre /= n
+    for j in range(stop):
+        centre[j] /= n
     for i in range(n):
         for j in range(stop):
             Z[i, j] -= centre[j]
             squares[j] += Z[i, j] * Z[i, j]
     # A factor common to all columns changes no prediction, and keeps the Gram matrix clear of overflow.
-    widest, total = np.sqrt(max(squares) / n), 1e-300
+    widest, total = 0.0, 1e-300
+    for j in range(stop):
+        widest = max(widest, np.sqrt(squares[j] / n))
     for j in range(stop):
         deviation = np.sqrt(squares[j] / n)
         weights[j] = 1 / (deviation if scale else widest) if deviation > ROUNDING * abs(X[0, j]) else 0.0
@@ -113,31 +113,26 @@ def _standardise(X: Floats, stop: int, scale: bool) -> tuple[Floats, Floats, Flo
     return Z, centre, weights, squares
 
 
-@njit(cache=True, error_model="numpy")
-def _regress(Z: Floats, y: Floats, sizes: Indices, n_components: int) -> tuple[float, Floats, Floats, bool]:
-    """The mean of y, and for each N its coefficients on Z[:, :N] and the components' sum of squares.
+def _regress(Z: Floats, y: Floats, sizes: Indices, n_components: int) -> tuple[Floats, Floats]:
+    """For each N, the coefficients of centred y on Z[:, :N], and the sum of squares that the components hold.
 
-    That sum is NaN where the eigenproblem was declined, and last comes whether any was.
     ZᵀZ and ZZᵀ have the same eigenvalues but for zeros, so each N takes the smaller of the two.
     """
-    rank, mean, narrow = min(n_components, len(Z) - 1), y.mean(), (sizes < len(Z)).sum()
-    coefficients, held = np.zeros((len(sizes), Z.shape[1])), np.full(len(sizes), np.nan)
-    columns, centred = Z.T.copy(), y - mean
-    if narrow > 0:
-        first = columns[: sizes[narrow - 1]]
-        solutions, sums = solve_along_blocks(first @ first.T, first @ centred, sizes[:narrow], rank)
-        for i in range(narrow):
-            held[i] = sums[i]
-            for j in range(sizes[i]):
-                coefficients[i, j] = solutions[i, j]
-    if narrow < len(sizes) and rank > 0:
-        solutions, sums = solve_along_sums(columns, centred, sizes[narrow:], rank)
-        solutions = solutions @ Z
-        for i in range(narrow, len(sizes)):
-            held[i] = sums[i - narrow]
-            for j in range(sizes[i]):
-                coefficients[i, j] = solutions[i - narrow, j]
-    return mean, coefficients, held, np.isnan(held.sum())
+    rank, narrow = min(n_components, len(Z) - 1), sizes.searchsorted(len(Z))
+    if narrow == len(sizes):
+        coefficients, held = solve_along_blocks(Z.T @ Z, y @ Z, sizes, rank)
+    else:
+        solutions, held = solve_along_sums(np.ascontiguousarray(Z.T), y, sizes[narrow:], max(rank, 1))
+        coefficients = solutions @ Z
+        if len(sizes) > 1:
+            coefficients[np.arange(Z.shape[1]) >= sizes[narrow:, None]] = 0.0
+        if narrow:
+            first, first_held = _regress(Z[:, : sizes[narrow - 1]], y, sizes[:narrow], n_components)
+            coefficients = np.concatenate([np.zeros((narrow, Z.shape[1])), coefficients])
+            coefficients[:narrow, : first.shape[1]], held = first, np.concatenate([first_held, held])
+    for i in np.isnan(held).nonzero()[0]:
+        coefficients[i, : sizes[i]], held[i] = _regress_by_svd(Z[:, : sizes[i]], y, n_components)
+    return coefficients, held
 
 
 def _regress_by_svd(Z: Floats, y: Floats, n_components: int) -> tuple[Floats, float]:

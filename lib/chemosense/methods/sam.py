@@ -5,7 +5,7 @@ The steps are those of the R package samr 3.0. Whatever needs the permutations i
 
 import itertools
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import NamedTuple
 
@@ -172,7 +172,8 @@ def sam(
     """
     values, classes = labelled_samples(X, y)
     if permutations is None:
-        orders = _draw_permutations(len(classes), n_permutations, random_state)
+        seeded = isinstance(random_state, int) and isinstance(n_permutations, int)
+        orders = (_drawn_before if seeded else _draw_permutations)(len(classes), n_permutations, random_state)
     else:
         orders = _given_permutations(len(classes), permutations)
     return SAM(values, classes, classes[orders])
@@ -184,6 +185,10 @@ def _draw_permutations(n_samples: int, count: int, random_state: int | np.random
     if math.factorial(n_samples) <= int(count):
         return np.array(list(itertools.permutations(range(n_samples))))
     return np.random.default_rng(random_state).permuted(np.tile(np.arange(n_samples), (count, 1)), axis=1)
+
+
+_drawn_before = lru_cache(4)(_draw_permutations)
+"""Every fold of every shuffle asks for the same few."""
 
 
 def _given_permutations(n_samples: int, permutations: ArrayLike) -> Indices:
@@ -254,6 +259,10 @@ def _count_beyond(ascending: Floats, low: Floats, high: Floats) -> Indices:
     """Rows × pairs of cuts: how many of a row's scores lie outside them."""
     counts = np.empty((len(ascending), len(low)), np.intp)
     for i, row in enumerate(ascending):
+        below, above = 0, 0
         for k in range(len(low)):
-            counts[i, k] = _n_below(row, low[k], False) + len(row) - _n_below(row, high[k], True)
+            # Neighbouring deltas often share a cut.
+            below = below if k and low[k] == low[k - 1] else _n_below(row, low[k], False)
+            above = above if k and high[k] == high[k - 1] else len(row) - _n_below(row, high[k], True)
+            counts[i, k] = below + above
     return counts

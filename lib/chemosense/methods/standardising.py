@@ -39,18 +39,23 @@ def _centres_and_weights(X: Floats) -> tuple[Floats, Floats]:
     origin, shift, known, squares = np.zeros(p), np.zeros(p), np.zeros(p), np.zeros(p)
     for j in range(p):
         for i in range(n):
-            if not np.isnan(X[i, j]):
+            if X[i, j] == X[i, j]:
                 origin[j] = X[i, j]
                 break
     for i in range(n):
         for j in range(p):
-            shift[j] += 0.0 if np.isnan(X[i, j]) else X[i, j] - origin[j]
-            known[j] += not np.isnan(X[i, j])
-    shift /= np.maximum(known, 1.0)
+            shift[j] += X[i, j] - origin[j] if X[i, j] == X[i, j] else 0.0
+            known[j] += X[i, j] == X[i, j]
+    for j in range(p):
+        shift[j] /= max(known[j], 1.0)
     for i in range(n):
         for j in range(p):
-            squares[j] += 0.0 if np.isnan(X[i, j]) else (X[i, j] - origin[j] - shift[j]) ** 2
-    return origin + shift, np.where(squares > 0, 1 / np.sqrt(squares / n), 0.0)
+            deviation = X[i, j] - origin[j] - shift[j]
+            squares[j] += deviation * deviation if X[i, j] == X[i, j] else 0.0
+    for j in range(p):
+        origin[j] += shift[j]
+        squares[j] = 1 / np.sqrt(squares[j] / n) if squares[j] > 0 else 0.0
+    return origin, squares
 
 
 @njit(cache=True)

@@ -145,8 +145,9 @@ def _stretch(
     block, every = np.empty((len(rows), len(columns))), np.arange(len(rows))
     copy_block(X, rows, columns, block)
     low, high = _extremes(block, every, len(columns))
-    new, gain, start = _factors(low, high, by_range), np.empty(len(columns)), origin[columns]
+    new, gain, start = _factors(low, high, by_range), np.empty(len(columns)), np.empty(len(columns))
     for k in range(len(columns)):
+        start[k] = origin[columns[k]]
         if low[k] - start[k] > FURTHEST * (high[k] - low[k]) > 0:
             return block[:0]
         gain[k] = np.sqrt(max(new[k] ** 2 - factor[columns[k]] ** 2, 0.0))

@@ -61,11 +61,11 @@ class VotingClassifier(PathClassifier):
 
     def merit(self, X: Floats, y: Floats) -> Floats:
         """The size of each feature's statistic."""
-        return _merit_of_samples(X, y, self._rule())
+        return _merit_of_samples(X, np.arange(len(y)), y, self._rule())
 
     def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> Votes:
         """Weigh the columns of X, which are in ranked order."""
-        return Votes(*_fit(X, y, self._rule()), sizes)
+        return Votes(*_fit(X, np.arange(len(y)), y, self._rule()), sizes)
 
     def downdate(self, X: Floats, rows: Indices, y: Floats) -> Downdate | None:
         """From the moments of the classes, which also give the votes."""
@@ -82,7 +82,7 @@ class VotingClassifier(PathClassifier):
         self, X: Floats, y: Floats, fold_of: Indices, sizes: Indices, groups: Indices | None = None
     ) -> Floats:
         """Samples × sizes: each row's margin with its fold held out and the features ranked again."""
-        return _held_out_margins(X, y, fold_of, sizes, self._rule())
+        return _held_out_margins(X, np.arange(len(y)), y, fold_of, sizes, self._rule())
 
     def _rank_and_fit(self, X: Floats, y: Floats) -> Self:
         # Reordering the moments, not the columns, saves a copy of X and a second pass over it.
@@ -129,13 +129,13 @@ def _weights(moments: Moments, rule: int) -> Floats:
 
 
 @njit(cache=True)
-def _merit_of_samples(X: Floats, y: Floats, rule: int) -> Floats:
-    return _merit(class_moments(X, y), rule)
+def _merit_of_samples(X: Floats, rows: Indices, y: Floats, rule: int) -> Floats:
+    return _merit(moments_of_rows(X, rows, y), rule)
 
 
 @njit(cache=True)
-def _fit(X: Floats, y: Floats, rule: int) -> tuple[Floats, Floats, Floats]:
-    moments = class_moments(X, y)
+def _fit(X: Floats, rows: Indices, y: Floats, rule: int) -> tuple[Floats, Floats, Floats]:
+    moments = moments_of_rows(X, rows, y)
     return _weights(moments, rule), moments.origin, moments.means
 
 
@@ -177,12 +177,11 @@ def _all_votes(
     origin: Floats, counts: Floats, means: Floats, squares: Floats, rule: int, X: Floats, rows: Indices
 ) -> Floats:
     """The margins of some rows, as a column. With no running sum to keep, each is one inner product."""
-    weights, midpoints = _weights(Moments(origin, counts, means, squares), rule), (means[0] + means[1]) / 2
-    tie, margins, excess = (
-        _TIE * (weights @ (means[1] - means[0])),
-        np.empty((len(rows), 1)),
-        np.empty(len(origin)),
-    )
+    weights, p = _weights(Moments(origin, counts, means, squares), rule), len(origin)
+    margins, midpoints, excess = np.empty((len(rows), 1)), np.empty(p), np.empty(p)
+    for j in range(p):
+        midpoints[j], excess[j] = (means[0, j] + means[1, j]) / 2, means[1, j] - means[0, j]
+    tie = _TIE * (excess @ weights)
     for i, row in enumerate(rows):
         for j in range(len(excess)):
             excess[j] = (X[row, j] - origin[j]) - midpoints[j]
@@ -216,11 +215,17 @@ def _margins(X: Floats, weights: Floats, origin: Floats, means: Floats, sizes: I
 
 
 @njit(cache=True)
-def _held_out_margins(X: Floats, y: Floats, fold_of: Indices, sizes: Indices, rule: int) -> Floats:
-    whole, rows, margins = class_moments(X, y), np.arange(len(y)), np.empty((len(y), len(sizes)))
+def _held_out_margins(
+    X: Floats, rows: Indices, y: Floats, fold_of: Indices, sizes: Indices, rule: int
+) -> Floats:
+    whole, margins = moments_of_rows(X, rows, y), np.empty((len(y), len(sizes)))
+    held, members = np.empty(len(y), np.bool_), np.empty(len(y), np.intp)
     for fold in range(max(fold_of) + 1):
-        held = fold_of == fold
-        rest, test = hold_out(whole, X, rows, y, held), np.flatnonzero(held)
+        n_held = 0
+        for i in range(len(y)):
+            held[i], members[n_held] = fold_of[i] == fold, i
+            n_held += held[i]
+        rest, test = hold_out(whole, X, rows, y, held), members[:n_held]
         ranking = best_first(_merit(rest, rule), sizes[-1])
         weights, origin, means = _fit_ranked(
             rest.origin, rest.counts, rest.means, rest.squares, rule, ranking

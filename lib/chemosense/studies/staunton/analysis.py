@@ -12,7 +12,7 @@ from chemosense.assessment import Controls, HeldOut, Row, Task, Test, comparison
 from chemosense.claims.results import Evidence
 from chemosense.data import drugs, nci60, ontology
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
-from chemosense.evaluation import classes, enrichment, intervals, nulls, screens
+from chemosense.evaluation import classes, enrichment, folds, intervals, nulls, screens
 from chemosense.evaluation.screens import accuracy_of, tail_of
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.voting import WeightedVoting, signal_to_noise
@@ -68,7 +68,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         return Voting(
             method=WeightedVoting(standardise=self.p.standardise),
             sizes=np.arange(1, self.p.max_genes + 1),
-            inner=protocol.inner_folds,
+            inner=folds.inner_jackknife,
             prefer_more=self.p.tied_sizes == "more",
             p=self.p,
             intensities=None if self.intensities is None else np.ascontiguousarray(self.intensities),
@@ -307,8 +307,8 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
         Scoring it on the paper's test lines only would flatter it. Taking a pair out of each mixed tissue
         leaves that tissue's majority behind, even where tissue has no bearing on response.
         """
-        folds = (protocol.random_splits(task, self.p.seed) for task in self.tasks)
-        return [self.assessment.label_alone(k, label, splits) for k, splits in enumerate(folds)]
+        dealt = (protocol.random_splits(task, self.p.seed) for task in self.tasks)
+        return [self.assessment.label_alone(k, label, splits) for k, splits in enumerate(dealt)]
 
     @cached_property
     def rivals(self) -> dict[str, Floats]:

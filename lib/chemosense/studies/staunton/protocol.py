@@ -67,14 +67,6 @@ def random_splits(task: Task, seed: int, *, repeated: bool = False) -> list[fold
     return folds.repeated_k_fold(task.y, N_FOLDS, stream(seed, "splits", task.drug), task.groups, rounds)
 
 
-def inner_folds(y: Floats, groups: Indices | None = None) -> Indices:
-    """Leave one training line out; beyond 100 lines ten folds, so that the cost stays linear."""
-    line = folds.group_codes(len(y), groups)
-    if line.max() < folds.MOST_LEFT_OUT_SINGLY:
-        return line
-    return folds.deal(len(y), 10, stream(0, "inner folds"), strata=y, groups=groups)
-
-
 def possible_genes(floored: Floats, p: Parameters) -> Mask:
     """The genes that could pass the filter: one that fails over all lines fails on any of them."""
     fold = p.fold_change if p.must_pass == "all" or not p.n_pairs else min(p.fold_change, p.pair_fold)
@@ -127,7 +119,7 @@ class Voting(Protocol):
             return found
         refiltered, once = [], self.at(self.sizes)
         for fold, (train, _) in zip(found.folds, task.splits, strict=True):
-            inner = folds.splits_of(inner_folds(task.y[train], task.line[train]))
+            inner = folds.splits_of(folds.inner_jackknife(task.y[train], task.line[train]))
             within = once.evaluate(replace(task, splits=[(train[a], train[b]) for a, b in inner]), screen)
             refiltered.append(replace(fold, inner=within.score(self.criterion(task))))
         return replace(found, folds=refiltered)
