@@ -178,3 +178,12 @@ def test_statistics_refuse_what_they_cannot_use(statistic):
 def test_standardise_must_be_a_boolean():
     with pytest.raises(ValueError, match="True or False"):
         WeightedVoting(standardise="false").fit(*simulate(7))
+
+
+@pytest.mark.parametrize("method", [WeightedVoting(), DiagonalLDA()], ids=["voting", "dlda"])
+def test_classes_with_equal_means_tie_in_any_order_of_the_samples(method):
+    rng = np.random.default_rng(0)
+    values, y = rng.normal(size=9).round(2), np.repeat([0, 1], 9)
+    for _ in range(10):
+        X = np.concatenate([rng.permutation(values), rng.permutation(values)])[:, None]
+        assert not method.fit(X, y).decision_function([[-3.0], [3.0]]).any()

@@ -20,6 +20,9 @@ still ranks first and outvotes the others, and their merits are not lost to roun
 CANCELLED = 1e-4
 """Removing rows that held all but this share of a sum of squares leaves too few good digits in it."""
 
+_EQUAL = 1e-12
+"""Class means this few spreads apart differ only by the order in which they were summed."""
+
 _QUICKER_AFRESH = 8
 """Adding up this many rows again costs less than removing the others and mending what has cancelled."""
 
@@ -148,7 +151,7 @@ def hold_out(whole: Moments, X: Floats, rows: Indices, y: Floats, held: Mask) ->
 @njit(cache=True, error_model="numpy")
 def _separation(difference: float, spread: float) -> float:
     spread = max(spread, abs(difference) * (1 / MAX_SEPARATION))
-    return difference / spread if spread > 0 else 0.0
+    return difference / spread if abs(difference) > _EQUAL * spread else 0.0
 
 
 @njit(cache=True, error_model="numpy")
