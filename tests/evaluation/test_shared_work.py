@@ -129,6 +129,20 @@ def test_responses_together_are_responses_one_at_a_time(seed, n, gaps, count):
         np.testing.assert_allclose(together[k].scores, alone.scores, atol=1e-7)
 
 
+def test_responses_are_taken_a_few_at_a_time_with_the_same_results(monkeypatch):
+    rng = np.random.default_rng(0)
+    given = (
+        GeneRidge(),
+        noise()[0],
+        rng.normal(size=(7, 24)),
+        blind_k_fold(24, 3, rng, None, 1),
+        np.arange(24),
+    )
+    at_once = [found.scores for found in evaluate_together(*given)]
+    monkeypatch.setattr("chemosense.evaluation.paths._MOST_SCORES_HELD", 50)
+    np.testing.assert_allclose([found.scores for found in evaluate_together(*given)], at_once, atol=1e-10)
+
+
 def noise(seed=0, n=24):
     rng = np.random.default_rng(seed)
     return rng.normal(size=(n, 60)), rng.normal(size=n)

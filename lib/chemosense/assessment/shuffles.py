@@ -73,7 +73,7 @@ def _responses_shuffled(shared: tuple[Shuffler, Sequence[tuple[Any, Task]], rang
     """The k-th job's `scores` when a sample has the response of the one whose profile it would get."""
     shuffler, (protocol, task), by_row = shared[0], shared[1][k], np.empty(len(shared[0].line))
     by_row[task.rows] = task.y
-    Y = np.array([by_row[shuffler.order(task.rows, number)[task.rows]] for number in shared[2]])
+    Y = (by_row[shuffler.order(task.rows, number)[task.rows]] for number in shared[2])
     fits = evaluate_together(protocol.method, task.X, Y, task.splits, task.rows)
     return np.array([[protocol.read(replace(task, y=found.y), found).score] * 2 for found in fits])
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ Metric = Callable[[Floats, Floats], Any]
 
 _FEWEST_TO_SHARE = 4
 """With fewer splits, sums over all the samples cost more than they save."""
+_MOST_SCORES_HELD = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -353,15 +355,15 @@ def evaluate(
 
 
 def evaluate_together(
-    method: GeneRidge, X: Floats, Y: Floats, splits: Sequence[Split], rows: Indices
+    method: GeneRidge, X: Floats, responses: Iterable[Floats], splits: Sequence[Split], rows: Indices
 ) -> Iterator[Evaluation]:
-    """What `evaluate` gives for each row of Y on every feature, but with no models and no order of merit."""
-    by_fold, every, sizes = [], np.arange(X.shape[1]), np.array([X.shape[1]])
-    for train, test in splits:
-        training, has_gaps = take_rows(X, rows[train])
-        by_fold.append(
-            method.scores_together(imputed(training) if has_gaps else training, Y[:, train], X[rows[test]])
-        )
-    for k, y in enumerate(Y):
-        folds = [Fold(test, each[k, :, None], every) for (_, test), each in zip(splits, by_fold, strict=True)]
-        yield Evaluation(folds, sizes, y, classifies=False)
+    """What `evaluate` gives for each response on every feature, but with no models and no order of merit."""
+    waiting, every, sizes = iter(responses), np.arange(X.shape[1]), np.array([X.shape[1]])
+    at_once = _MOST_SCORES_HELD // sum(len(test) for _, test in splits) + 1
+    while len(Y := np.array(list(islice(waiting, at_once)))):
+        by_fold = [
+            (test, method.scores_together(imputed(X[rows[train]]), Y[:, train], X[rows[test]]))
+            for train, test in splits
+        ]
+        for k, y in enumerate(Y):
+            yield Evaluation([Fold(test, each[k, :, None], every) for test, each in by_fold], sizes, y, False)
