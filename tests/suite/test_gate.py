@@ -103,6 +103,8 @@ def test_the_claims_table_must_say_what_the_notebook_recorded(tmp_path):
     table.loc[table["claim"] == CLAIM, "ours"] = 0.47
     table.to_csv(tmp_path / "claims.csv", index=False)
     assert [move.what for move in check(tmp_path)[0]] == [f"{CLAIM} (ours) in claims.csv"]
+    table.assign(low="#VALUE!").to_csv(tmp_path / "claims.csv", index=False)
+    assert check(tmp_path)[0] == [(RUN.name, "claims.csv", "whole", "damaged")]
 
 
 def test_a_last_digit_does_not_fail_it(chemosense, tmp_path):

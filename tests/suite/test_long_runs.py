@@ -10,11 +10,13 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from threading import Thread
 from unittest import mock
 
 import nbformat
 import pytest
+from jupyter_client.manager import KernelManager
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from chemosense import progress
@@ -144,6 +146,47 @@ def test_only_a_repeat_replaces_a_result_and_what_was_kept_stays(out):
     assert found == {f"balko-gdsc-{k}": f"run {k}" for k in (1, 2, 3)} | {"results": "run 4"}
 
 
+def test_a_repeat_that_makes_fewer_tables_keeps_the_fuller_result(out):
+    folder, state = ResultsFolder(out), RunState(paper="balko2006")
+    for tables in (["predictions"], ["predictions", "tumours"], ["predictions"]):
+        with folder.scratch() as scratch:
+            for table in tables:
+                write_whole(scratch / "balko-gdsc" / f"{table}.csv", table)
+            folder.publish(scratch, "balko-gdsc", state)
+    assert list(out.rglob("tumours.csv")) == [out / "earlier/balko-gdsc-1/balko-gdsc/tumours.csv"]
+
+
+def test_files_that_were_moved_in_before_a_kill_do_not_pass_for_the_earlier_run(out):
+    def killed_after_the_tables(source, target):
+        replace(source, target)
+        if target == out / "balko-gdsc" / "predictions.csv":
+            raise SystemExit
+
+    replace = Path.replace
+    publish(out, parameters={"seed": "1"})
+    with mock.patch.object(Path, "replace", killed_after_the_tables), pytest.raises(SystemExit):
+        publish(out, parameters={"seed": "2"})
+    assert ResultsFolder(out).manifest.runs["balko-gdsc"].parameters == {"seed": "2"}
+
+
+def test_a_kernel_that_cannot_start_fails_its_own_run_alone(out, monkeypatch, capsys):
+    made_up("mariadason2003")
+    made_up("balko2006")
+    commands = iter([[sys.executable, "-c", "pass"]])
+    usual = KernelManager.format_kernel_cmd
+    monkeypatch.setattr(KernelManager, "format_kernel_cmd", lambda *a, **k: next(commands, usual(*a, **k)))
+    assert run_batch(["mariadason", "balko"], {}, out, Workers()) == 1
+    assert "mariadason-gdsc: FAILED. The kernel could not be used" in capsys.readouterr().err
+    assert list(ResultsFolder(out).manifest.runs) == ["balko-gdsc"]
+
+
+def test_a_short_tmpdir_is_used_since_tmp_may_be_read_only(out, monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        monkeypatch.setattr(tempfile, "tempdir", short)
+        made_up("balko2006", f"import glob\nassert glob.glob('{short}/*/kernel-*')")
+        assert run_batch(["balko"], {}, out, Workers()) == 0
+
+
 def test_an_interruption_stops_the_kernels_and_reports_what_had_finished(out):
     made_up("mariadason2003")
     made_up("balko2006", WAIT)
@@ -236,6 +279,7 @@ def test_check_names_a_deleted_file(tmp_path, name):
         lambda text: text[:1000],
         lambda text: "[]",
         lambda text: "{}",
+        lambda text: text.replace('"chemosense": {', '"chemosense": 0, "was": {'),
         lambda text: text.replace('"cell_type"', '"kind"'),
         lambda text: text.replace('"n_permutations":', '"shuffles":'),
     ],

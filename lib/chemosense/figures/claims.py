@@ -11,12 +11,12 @@ from chemosense.figures.style import OURS, PUBLISHED, Picture, canvas, figure, l
 
 
 @figure
-def published_against_ours(table: pd.DataFrame, title: str) -> Picture:
+def published_against_ours(table: pd.DataFrame) -> Picture:
     """One row for each claim and run, from the columns of `suite.report.claims_table`.
 
-    With a column `paper`, the papers are set out two by two.
+    Several papers are set out two by two.
     """
-    groups = list(table.groupby("paper", sort=False)) if "paper" in table else [("", table)]
+    groups = list(table.groupby("paper", sort=False))
     columns = min(len(groups), 2)
     heights = [
         max(_height(rows) for _, rows in groups[k : k + columns]) for k in range(0, len(groups), columns)
@@ -26,7 +26,7 @@ def published_against_ours(table: pd.DataFrame, title: str) -> Picture:
         for row in table.itertuples()
     )
     picture, grid = canvas(
-        title,
+        "Published against ours",
         f"Dot plot of published values beside ours with 95% intervals. {values}.",
         height=0.9 + sum(0.75 + 0.27 * height for height in heights),
         nrows=len(heights),
@@ -38,7 +38,7 @@ def published_against_ours(table: pd.DataFrame, title: str) -> Picture:
     picture.set_layout_engine("constrained", wspace=0.08, hspace=0.06)
     for k, (paper, rows) in enumerate(groups):
         _draw(grid.flat[k], rows, heights[k // columns])
-        grid.flat[k].set_title(str(paper), fontweight="bold")
+        grid.flat[k].set_title(str(paper) if columns > 1 else "", fontweight="bold")
     for unused in grid.flat[len(groups) :]:
         unused.remove()
     legend_below(picture, columns=2 * columns)

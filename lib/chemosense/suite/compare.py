@@ -40,7 +40,7 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
     folder.check_free(f"compare/{name}" for name in _FILES)
     has_report = all(name in folder.manifest.files or not (out / name).exists() for name in REPORT_FILES)
 
-    state = provenance.state_of(COMPARE, parameters, provenance.input_hashes(dict(p)))
+    state = provenance.state_of(COMPARE, parameters, dict(p))
     panel = load_data(p)
     lines = prepare(panel, p)
     contest, units = Contest.of(lines, p), plan(lines, p)

@@ -5,13 +5,13 @@ import logging
 import os
 import re
 import signal
-import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
+from textwrap import indent
 from typing import Any
 
 import nbformat
@@ -20,8 +20,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import DeadKernelError
+from nbconvert.filters import strip_ansi
 from tqdm import tqdm
-from traitlets.config import Config
 
 from chemosense import progress
 from chemosense.errors import InputError, MissingDownload
@@ -29,38 +29,26 @@ from chemosense.suite.notebook_page import page_of
 from chemosense.suite.notebooks import tidy
 from chemosense.suite.runs import Run
 
-
-@dataclass(frozen=True)
-class Outcome:
-    """How a run ended. With neither `error` nor `not_run`, its files are in the scratch folder."""
-
-    seconds: float
-    error: str = ""
-    not_run: str = ""
+_LONGEST_SOCKET_FOLDER = 60
 
 
 class _Stopped(Exception):
     """The command is ending, so this notebook goes no further."""
 
 
-class _ThisPython(AsyncKernelManager):
-    """Starts the interpreter that is running, whatever kernels the user has registered."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-    async def _async_interrupt_kernel(self) -> None:
-        """Do nothing. This is called before every shutdown, and an idle kernel may log it as an error."""
-
-
 @dataclass(eq=False)
 class Execution:
-    """One run, with its parameters as given and as validated. Another thread may watch it or stop it."""
+    """One run, with its parameters as given and as validated. Another thread may watch it or stop it.
+
+    If it ends with neither an `error` nor a reason why it was `not_run`, it has made its files.
+    """
 
     run: Run
     parameters: Mapping[str, Any]
     checked: Mapping[str, Any]
     cores: int
+    error: str = ""
+    not_run: str = ""
 
     def __post_init__(self) -> None:
         self._kernel: Any = None
@@ -69,24 +57,19 @@ class Execution:
         self._line: tqdm | None = None
         self._stopped = False
 
-    def into(self, scratch: Path) -> Outcome:
+    def into(self, scratch: Path) -> None:
         """Write RUN.ipynb, RUN.html and RUN/* into `scratch`."""
-        run, start = self.run, time.perf_counter()
+        run = self.run
         try:
             notebook = self._papermill({**self.parameters, "out": str(scratch / run.name)})
-        except (papermill.PapermillExecutionError, DeadKernelError) as error:
+        except (papermill.PapermillExecutionError, RuntimeError) as error:
             self._go_on()
-            seconds = time.perf_counter() - start
-            if isinstance(error, DeadKernelError):
-                return Outcome(seconds, error="The kernel died, perhaps for lack of memory.")
-            if error.ename == MissingDownload.__name__:
-                return Outcome(seconds, not_run=error.evalue)
-            return Outcome(seconds, error=_describe(error))
+            self.error, self.not_run = _why(error)
+            return
         tidy(notebook, run.name)
         nbformat.write(notebook, scratch / f"{run.name}.ipynb")
         given = {name: self.checked.get(name, value) for name, value in self.parameters.items()}
         (scratch / f"{run.name}.html").write_text(page_of(notebook, run, given), encoding="utf-8")
-        return Outcome(time.perf_counter() - start)
 
     def show(self) -> None:
         """Say which code cell is running, with its bar if it has one, or else the heading above it."""
@@ -114,11 +97,21 @@ class Execution:
     def _papermill(self, parameters: dict[str, Any]) -> nbformat.NotebookNode:
         execution = self
 
-        class Kernel(_ThisPython):
-            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        class Kernel(AsyncKernelManager):
+            """The interpreter that is running, whatever kernels the user has registered."""
+
+            def __init__(self, **options: Any) -> None:
+                super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+                if os.name == "posix":  # Socket files need no free port, so notebooks cannot collide.
+                    self.transport, self.ip = "ipc", str(Path(sockets, "kernel"))
                 execution._kernel = self
+
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 threads = {"OMP_NUM_THREADS": str(execution.cores)}
                 await super().start_kernel(env=threads | os.environ, **options)
+
+            async def _async_interrupt_kernel(self) -> None:
+                """Do nothing. This precedes every shutdown, and an idle kernel may log it as an error."""
 
         def enter_notebook(notebook: nbformat.NotebookNode) -> None:
             self._cells = notebook.cells
@@ -128,21 +121,18 @@ class Execution:
             self._at = cell_index
 
         self._go_on()
-        # Socket files need no free port, so notebooks cannot collide; but their paths must be short.
-        posix = os.name == "posix"
+        too_long = os.name == "posix" and len(os.fsencode(gettempdir())) > _LONGEST_SOCKET_FOLDER
         with (
-            TemporaryDirectory(dir="/tmp" if posix else None) as sockets,
+            TemporaryDirectory(dir="/tmp" if too_long else None) as sockets,
             closing(ensure_event_loop()),
             progress.status_line(self.run.name) as self._line,
         ):
-            transport = {"transport": "ipc", "ip": str(Path(sockets, "kernel"))} if posix else {}
             return papermill.execute_notebook(
                 str(self.run.notebook),
                 None,
                 parameters,
                 kernel_name="python3",
                 kernel_manager_class=Kernel,
-                config=Config(KernelManager=Config(transport)),
                 progress_bar=False,
                 on_notebook_start=enter_notebook,
                 on_cell_start=enter_cell,
@@ -171,9 +161,16 @@ def side_by_side(job: Callable[[Execution], None], executions: Sequence[Executio
                 pending = wait(pending, 2).not_done
 
 
-def _describe(error: papermill.PapermillExecutionError) -> str:
-    source = "\n".join(f"    {line}" for line in error.source.splitlines())
+def _why(error: Exception) -> tuple[str, str]:
+    """Why a notebook failed, or else why it could not be run."""
+    if isinstance(error, DeadKernelError):
+        return "The kernel died, perhaps for lack of memory.", ""
+    if not isinstance(error, papermill.PapermillExecutionError):
+        return f"The kernel could not be used: {error}", ""
+    if error.ename == MissingDownload.__name__:
+        return "", error.evalue
     if error.ename == InputError.__name__:
-        return f"{error.evalue}\n(stopped in cell {error.exec_count})"
-    traceback = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(error.traceback))
-    return f"cell {error.exec_count} raised {error.ename}: {error.evalue}\n\n{source}\n\n{traceback}"
+        return f"{error.evalue}\n(stopped in cell {error.exec_count})", ""
+    source = indent(error.source, "    ")
+    traceback = strip_ansi("\n".join(error.traceback))
+    return f"cell {error.exec_count} raised {error.ename}: {error.evalue}\n\n{source}\n\n{traceback}", ""

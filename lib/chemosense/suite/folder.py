@@ -123,7 +123,8 @@ class ResultsFolder:
     def publish(self, scratch: Path, stem: str, state: RunState | None = None) -> "ResultsFolder | None":
         """Move in the files `stem.*` and `stem/*`, in place of ours.
 
-        If the earlier ones came from another `state`, returns the folder of their own that they moved to.
+        The earlier ones move to a folder of their own, which is returned, if they came from another `state`
+        or if some were not made again, as when a download has gone.
         """
         names = _files_in(scratch, f"{stem}.*") | _files_in(scratch, f"{stem}/[!.]*")
         with self.locked():
@@ -131,7 +132,7 @@ class ResultsFolder:
             manifest, kept = self.manifest, None
             earlier = {name for name in manifest.files_of(stem) if (self.path / name).is_file()}
             before = manifest.compare if stem == COMPARE else manifest.runs.get(stem)
-            if state and earlier and state != before:
+            if state and earlier and (state != before or earlier - names):
                 places = (self.path / SET_ASIDE / f"{stem}-{k}" for k in count(1))
                 kept = ResultsFolder(next(place for place in places if not place.exists()))
                 kept._take(self.path, stem, earlier, before)
@@ -139,26 +140,25 @@ class ResultsFolder:
         return kept
 
     def _take(self, source: Path, stem: str, names: Collection[str], state: RunState | None) -> None:
+        # Entered first, so that the files are known for what they are if we are killed while moving them.
+        if state:
+            self.note(stem, state)
         manifest = self.manifest
         superseded = manifest.files_of(stem).difference(names)
-        # Listed first, so that the files are known as ours even if we are killed while moving them.
-        self._save(manifest, files=sorted({*names, *manifest.files}))
+        self._save(files=sorted({*names, *manifest.files}))
         for name in names:
             (self.path / name).parent.mkdir(exist_ok=True)
             (source / name).replace(self.path / name)
         for name in superseded:
             (self.path / name).unlink(missing_ok=True)
-        self._save(manifest, files=sorted({*names, *manifest.files} - superseded))
-        if state:
-            self.note(stem, state)
+        self._save(files=sorted({*names, *manifest.files} - superseded))
 
     def note(self, run: str, state: RunState) -> None:
         """Enter a run, or the comparison, in the manifest."""
-        manifest = self.manifest
-        self._save(manifest, **{COMPARE: state} if run == COMPARE else {"runs": manifest.runs | {run: state}})
+        self._save(**{COMPARE: state} if run == COMPARE else {"runs": self.manifest.runs | {run: state}})
 
-    def _save(self, manifest: Manifest, **changes: object) -> None:
-        write_whole(self.path / MANIFEST, manifest.model_copy(update=changes).model_dump_json(indent=1))
+    def _save(self, **changes: object) -> None:
+        write_whole(self.path / MANIFEST, self.manifest.model_copy(update=changes).model_dump_json(indent=1))
 
 
 def _files_in(folder: Path, pattern: str) -> set[str]:

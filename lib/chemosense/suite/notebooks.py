@@ -6,8 +6,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from chemosense.claims.record import record_in
 from chemosense.errors import InputError
 from chemosense.locations import NOTEBOOKS
@@ -15,29 +13,13 @@ from chemosense.locations import NOTEBOOKS
 Notebook = dict[str, Any]
 
 
-class _Output(BaseModel):
-    data: dict[str, Any] = {}
-
-
-class _Cell(BaseModel):
-    cell_type: str
-    source: str | list[str]
-    metadata: dict[str, Any]
-    outputs: list[_Output] = []
-
-
-class _Shape(BaseModel):
-    cells: list[_Cell]
-    metadata: dict[str, Any]
-
-
 def read(path: Path) -> Notebook:
     """A notebook as plain JSON, with the parts that the checks need."""
     try:
         notebook = json.loads(path.read_bytes())
-        _Shape.model_validate(notebook)
-        record_in(notebook)
-    except ValueError:
+        for part in (record_in, code_fingerprint, executed_run):
+            part(notebook)
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged, or is not a notebook. Run it again.") from None
     return notebook
 

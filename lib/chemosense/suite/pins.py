@@ -1,21 +1,24 @@
 """The regression check: what a notebook reports, held against our own pinned values and verdicts."""
 
 import csv
-import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import log10
 from pathlib import Path
 from typing import NamedTuple
 
-from chemosense.claims.record import Entry, record_in
+import pandas as pd
+
+from chemosense.claims.record import Entry, Record, record_in
 from chemosense.errors import InputError
-from chemosense.files import write_whole
+from chemosense.files import write_csv
 from chemosense.locations import DATA
 from chemosense.suite import notebooks
 from chemosense.suite.folder import MANIFEST, ResultsFolder
 from chemosense.suite.runs import Run, listed_runs
 
 PINS = DATA / "pins"
+_REPORTED = ("ours", "low", "high", "evidence", "verdict")
+_PINNED = (*_REPORTED, "chance", "lowest", "highest")
 
 
 class Move(NamedTuple):
@@ -34,27 +37,19 @@ def pins_file(run: str) -> Path:
 
 def read_pins(run: str) -> dict[str, Entry]:
     """A run's pinned entries, by name; none if it has never been pinned."""
-    if not pins_file(run).exists():
-        return {}
-    with pins_file(run).open(encoding="utf-8", newline="") as file:
-        return {
-            row.pop("name"): Entry.model_validate({k: v for k, v in row.items() if v})
-            for row in csv.DictReader(file)
-        }
+    return _entries(pins_file(run), "name", run) if pins_file(run).exists() else {}
+
+
+def _entries(table: Path, key: str, run: str) -> dict[str, Entry]:
+    with table.open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row.get("run", run) == run]
+    return {row[key]: Entry.model_validate({k: v for k, v in row.items() if v}) for row in rows}
 
 
 def write_pins(path: Path, entries: Mapping[str, Entry]) -> None:
-    """Write entries as pins, to ten digits, so that another BLAS leaves the file as it is."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    fields = [field for field in Entry.model_fields if field != "reason"]  # Wording is not pinned.
-    writer.writerow(["name", *fields])
-    writer.writerows([name, *(_text(getattr(e, field)) for field in fields)] for name, e in entries.items())
-    write_whole(path, text.getvalue())
-
-
-def _text(value: object) -> str:
-    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    """Write entries without their wording, to ten digits, so that another BLAS leaves the file as it is."""
+    rows = [{"name": name} | entry.model_dump(exclude={"reason"}) for name, entry in entries.items()]
+    write_csv(path, pd.DataFrame(rows))
 
 
 def moves(
@@ -70,21 +65,30 @@ def moves(
     record = record_in(notebook)
     if record is None:
         yield Move(run.name, "notebook", "a record of results", "none")
-        return
-    if not pins:
+    elif not pins:
         yield Move(run.name, "pins", f"none: `make pin RUNS={run.name}`", f"{len(record.entries)} numbers")
-        return
-    for name in {**pins, **record.entries}:
-        pinned, now = pins.get(name), record.entries.get(name)
-        if pinned and pinned.section in record.not_run and pinned.verdict != "not run" and not require_data:
-            continue
+    else:
+        absent = () if require_data else record.not_run
+        passed = {name: e for name, e in pins.items() if e.section in absent and e.verdict != "not run"}
+        yield from _departures(run.name, pins, record.entries | passed, _PINNED)
+
+
+def _departures(
+    run: str, expected: Mapping[str, Entry], found: Mapping[str, Entry], fields: Sequence[str], at: str = ""
+) -> Iterator[Move]:
+    for name in {**expected, **found}:
+        pinned, now = expected.get(name), found.get(name)
         if pinned is None or now is None:
-            yield Move(run.name, name, "present" if pinned else "absent", "present" if now else "missing")
+            yield Move(run, name + at, "present" if pinned else "absent", "present" if now else "missing")
             continue
-        for field in ("ours", "low", "high", "chance", "lowest", "highest", "evidence", "verdict"):
+        for field in fields:
             before, after = getattr(pinned, field), getattr(now, field)
             if not _same(before, after, pinned):
-                yield Move(run.name, f"{name} ({field})", _text(before), _text(after))
+                yield Move(run, f"{name} ({field}){at}", _text(before), _text(after))
+
+
+def _text(value: object) -> str:
+    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def _same(before: object, after: object, pin: Entry) -> bool:
@@ -109,46 +113,30 @@ def check(path: Path, *, require_data: bool = False) -> tuple[list[Move], list[s
         )
     lines = []
     for run in listed_runs():
-        state = manifest.runs.get(run.name)
-        if notebook := folder.notebook(run.name):
-            pins = read_pins(run.name)
-            moved = list(moves(run, notebook, pins, require_data=require_data))
-            if not moved and "claims.csv" in {*manifest.files} - {*lost}:
-                moved = list(_misreported(run, notebook, path / "claims.csv"))
-            found += moved
-            n_moves = sum(move.run == run.name for move in found)
-            line = f"{n_moves} differences from" if n_moves else "agrees with"
-            lines.append(
-                f"{run.name}: {line} {len(pins)} pins{_caveats(notebook, state.parameters if state else {})}"
-            )
+        state, notebook = manifest.runs.get(run.name), folder.notebook(run.name)
+        if notebook is None:
+            why = "not in this folder" if not state else "not run" if state.not_run else "missing or damaged"
+            lines.append(f"{run.name}: {why}")
+            if state and (require_data or not state.not_run):
+                found.append(Move(run.name, "notebook", "complete", why))
             continue
-        why = "not in this folder" if state is None else "not run" if state.not_run else "missing or damaged"
-        lines.append(f"{run.name}: {why}")
-        if state and (require_data or not state.not_run):
-            found.append(Move(run.name, "notebook", "complete", why))
+        pins, record = read_pins(run.name), record_in(notebook)
+        moved = list(moves(run, notebook, pins, require_data=require_data))
+        if record and not moved and "claims.csv" in {*manifest.files} - {*lost}:
+            moved = _misreported(run.name, record, path / "claims.csv")
+        found += moved
+        n_moves = sum(move.run == run.name for move in found)
+        line = f"{run.name}: {f'{n_moves} differences from' if n_moves else 'agrees with'} {len(pins)} pins"
+        if state and state.parameters:
+            line += f"; run with other parameters ({', '.join(state.parameters)})"
+        lines.append(line + (f"; not run: {', '.join(record.not_run)}" if record and record.not_run else ""))
     return found, lines
 
 
-def _misreported(run: Run, notebook: notebooks.Notebook, table: Path) -> Iterator[Move]:
+def _misreported(run: str, record: Record, table: Path) -> list[Move]:
     """The claims whose row in `claims.csv` is not what the notebook recorded."""
-    with table.open(encoding="utf-8", errors="replace", newline="") as file:
-        rows = {row.get("claim"): row for row in csv.DictReader(file) if row.get("run") == run.name}
-    record = record_in(notebook)
-    for name, entry in record.judged() if record else ():
-        if name not in rows:
-            yield Move(run.name, f"{name} in claims.csv", "present", "missing")
-            continue
-        for field in ("ours", "low", "high", "evidence", "verdict"):
-            recorded, written = getattr(entry, field), rows[name].get(field) or ""
-            try:
-                value: object = float(written)
-            except ValueError:
-                value = written or None
-            if not _same(recorded, value, entry):
-                yield Move(run.name, f"{name} ({field}) in claims.csv", _text(recorded), written)
-
-
-def _caveats(notebook: notebooks.Notebook, parameters: Mapping[str, str]) -> str:
-    record = record_in(notebook)
-    changed = f"; run with other parameters ({', '.join(parameters)})" if parameters else ""
-    return changed + (f"; not run: {', '.join(record.not_run)}" if record and record.not_run else "")
+    try:
+        written = _entries(table, "claim", run)
+    except (ValueError, KeyError, csv.Error):
+        return [Move(run, table.name, "whole", "damaged")]
+    return list(_departures(run, dict(record.judged()), written, _REPORTED, f" in {table.name}"))

@@ -18,10 +18,10 @@ def versions() -> dict[str, str]:
     return {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 
-def state_of(paper: str, parameters: Mapping[str, Any], data: dict[str, str], not_run: str = "") -> RunState:
+def state_of(paper: str, parameters: Mapping[str, Any], checked: Mapping[str, Any]) -> RunState:
     """What the manifest says of a run. Two with the same state are repeats of each other."""
     given = {name: str(value) for name, value in parameters.items()}
-    return RunState(paper=paper, not_run=not_run, parameters=given, versions=versions(), data=data)
+    return RunState(paper=paper, parameters=given, versions=versions(), data=input_hashes(checked))
 
 
 def sha256(path: Path) -> str:

@@ -33,7 +33,7 @@ def lines() -> str:
 def picture() -> Picture:
     """The headline claims of the committed runs, published against ours."""
     runs = {run: read_pins(run.name) for run in listed_runs() if run.committed}
-    drawn = published_against_ours(headlines(claims_table(runs)), "Published against ours")
+    drawn = published_against_ours(headlines(claims_table(runs)))
     assert drawn is not None
     return drawn
 

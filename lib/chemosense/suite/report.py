@@ -1,8 +1,7 @@
 """`index.html` and `claims.csv`, from the executed notebooks in a results folder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -14,8 +13,8 @@ from chemosense.data.downloads import registry
 from chemosense.figures.claims import published_against_ours
 from chemosense.files import write_csv, write_whole
 from chemosense.suite import provenance
-from chemosense.suite.folder import Manifest, ResultsFolder
-from chemosense.suite.notebooks import Notebook, tags
+from chemosense.suite.folder import ResultsFolder
+from chemosense.suite.notebooks import tags
 from chemosense.suite.overview import overview
 from chemosense.suite.pages import render
 from chemosense.suite.pins import read_pins
@@ -47,14 +46,22 @@ def _write(folder: ResultsFolder, scratch: Path) -> None:
     names = sorted(manifest.runs, key=lambda name: order.index(name) if name in order else len(order))
     executed = {run_named(name, manifest.runs[name].paper): folder.notebook(name) for name in names}
     records = {run: record_in(notebook) if notebook else None for run, notebook in executed.items()}
-    shown = {run: _run(run, manifest, executed[run], record) for run, record in records.items()}
     claims = claims_table({run: _judged(run, record) for run, record in records.items()})
+    drawn = headlines(claims)
+    cautioned = [run.name for run, record in records.items() if record and scorecard.cautions(record)]
+    starred = drawn["run"].isin(cautioned)
+    drawn.loc[starred, "verdict"] += " *"
     page = render(
         "index.html",
         overview=overview({run: record for run, record in records.items() if record}),
-        papers=list(_papers(shown, claims)),
+        papers={paper: title for paper, title in titles().items() if paper in {run.paper for run in records}},
+        pictures={title: published_against_ours(rows) for title, rows in drawn.groupby("paper")},
+        starred=set(drawn.loc[starred, "paper"]),
+        records=records,
+        anchors={run: {tag for c in nb["cells"] for tag in tags(c)} for run, nb in executed.items() if nb},
+        scorecard=scorecard,
+        manifest=manifest,
         judged=not claims.empty,
-        compared="compare/index.html" in manifest.files,
         embedded=provenance.embedded_hashes(),
         downloads={name: download.sha256 for name, download in registry().items()},
     )
@@ -98,46 +105,3 @@ def headlines(claims: pd.DataFrame) -> pd.DataFrame:
     """The headline claims that have both a published value and ours, most important first."""
     chosen = claims[claims["headline"] > 0].dropna(subset=["published", "ours"])
     return chosen.sort_values("headline", kind="stable")
-
-
-def _papers(shown: Mapping[Run, dict[str, Any]], claims: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    for paper, title in titles().items():
-        runs = [each for run, each in shown.items() if run.paper == paper]
-        if not runs:
-            continue
-        drawn = headlines(claims[claims["paper"] == title]).drop(columns="paper")
-        starred = drawn["run"].isin([run["name"] for run in runs if run.get("cautions")])
-        drawn.loc[starred, "verdict"] += " *"
-        yield {
-            "id": paper,
-            "title": title,
-            "runs": runs,
-            "picture": published_against_ours(drawn, "Published against ours") if len(drawn) else None,
-            "starred": starred.any(),
-        }
-
-
-def _run(run: Run, manifest: Manifest, notebook: Notebook | None, record: Record | None) -> dict[str, Any]:
-    shown = {"name": run.name, "title": run.title, "about": run.about, "state": manifest.runs[run.name]}
-    if notebook is None or record is None:
-        return shown | {"record": None}
-    anchors = {tag for cell in notebook["cells"] for tag in tags(cell)}
-
-    def rows(**which: bool) -> list[dict[str, Any]]:
-        return [
-            scorecard.row(claim, entry)
-            | {"where": claim.where, "computed": entry.evidence is not None}
-            | {"anchor": f"#{tag}" if (tag := f"claims-{entry.section}") in anchors else ""}
-            for claim, entry in scorecard.judged(record, **which)
-        ]
-
-    return shown | {
-        "record": record,
-        "rows": rows(),
-        "headlines": rows(headlines_only=True),
-        "arithmetic": rows(arithmetic=True),
-        "arithmetic_summary": scorecard.arithmetic_summary(record),
-        "cautions": scorecard.cautions(record),
-        "counts": scorecard.counts(record),
-        "tables": [file for file in manifest.files if file.startswith(f"{run.name}/")],
-    }
