@@ -7,7 +7,8 @@ from chemosense.data.gdsc import gdsc_response
 def test_gdsc2_tested_46_lines_including_the_papers_and_their_relatives():
     tested = gdsc_response().loc[colon.colorectal_lines(), ["5-Fluorouracil", "Camptothecin"]].dropna().index
     lines = colon.paper_lines()
-    assert len(tested) == 46
+    assert (len(tested), len(colon.colorectal_lines())) == (46, 48)
+    assert lines.count().to_dict() == {"line": 15, "relative": 3, "group": 10}
     assert lines.index.nunique() == 30
     assert (lines["line"].isin(tested).sum(), lines["relative"].isin(tested).sum()) == (15, 3)
     assert not (lines["line"].notna() & lines["relative"].notna()).any()

@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 
 from chemosense.data import lung
+from chemosense.data.downloads import fetch
 from chemosense.data.gdsc import gdsc
-from chemosense.data.ontology import match_genes
+from chemosense.data.ontology import current_symbols, match_genes
+from chemosense.data.tables.gene_sets import read_gmt
 
 
 def test_the_papers_lines_in_gdsc():
+    assert len(lung.nsclc_lines()) == 109
     assert gdsc().response.loc[lung.nsclc_lines(), "Erlotinib"].count() == 106
     lines = lung.paper_lines()
     assert lines.groupby("role").size().to_dict() == {"Girard": 14, "training": 5, "validation": 5}
@@ -17,6 +20,7 @@ def test_the_papers_lines_in_gdsc():
 def test_table_3_gives_the_accuracies_that_the_paper_prints():
     table = lung.table3()
     assert table.filter(like="by_").eq(table["sensitive"], axis=0).sum().tolist() == [8, 8, 9, 9]
+    assert table.loc["H1975", ["sensitive", "by_mutation", "by_180_genes"]].tolist() == [False, False, True]
 
 
 @pytest.mark.downloads("genesigdb.gmt")
@@ -46,10 +50,10 @@ def test_the_array_and_the_gene_sets():
     probes = lung.u133a_probes()
     assert len(probes) == 22283
     assert probes["201983_s_at"] == "EGFR"
-    assert {"EGFR", "BRAF"} <= set(lung.kegg_sets()[lung.MAPK]) & set(lung.u133a_genes())
-    assert "PIK3CA" in lung.kegg_sets()[lung.PHOSPHATIDYLINOSITOL]
-    motifs = lung.motif_sets()
-    assert set(lung.motif_targets("TAXCREB")) == {*motifs["V$TAXCREB_01"], *motifs["V$TAXCREB_02"]}
+    sets, motifs = lung.pathway_sets(), read_gmt(fetch("tf_motifs.gmt"))
+    assert {"EGFR", "BRAF"} <= set(sets["mapk"]) & set(lung.u133a_genes())
+    assert "PIK3CA" in sets["pi"]
+    assert set(sets["creb"]) == set(current_symbols(motifs["V$TAXCREB_01"] + motifs["V$TAXCREB_02"]).dropna())
 
 
 def test_tcga_joins_expression_protein_and_mutation():

@@ -1,10 +1,19 @@
 import numpy as np
 import pytest
 
+from chemosense.data.downloads import fetch
 from chemosense.data.gdsc import find_lines, gdsc
-from chemosense.data.nci60 import FILES, nci60, scherf_response, shimada_response
+from chemosense.data.nci60 import FILES, _scherf, _shimada, nci60
 
 pytestmark = pytest.mark.downloads(*FILES)
+
+
+def scherf_response():
+    return _scherf(fetch("nci60_gi50_scherf.rda"))
+
+
+def shimada_response():
+    return _shimada(fetch("nci60_gi50_shimada.rda"))
 
 
 def test_counts():

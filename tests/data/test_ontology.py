@@ -38,16 +38,10 @@ def test_matching_works_in_both_directions_and_uses_each_target_once():
 def test_no_genes_give_empty_answers():
     assert ontology.match_genes([], among=["EGFR"]).empty
     assert ontology.genes_under(ontology.CYTOSKELETON, among=["probe 7"]) == []
-    assert ontology.go_sets(["probe 7"]) == {}
 
 
-def test_the_sets_for_enrichment_agree_with_single_terms(panel_genes):
-    sets = ontology.go_sets(panel_genes, min_size=10, max_size=300)
-    assert (min(map(len, sets.values())), max(map(len, sets.values())) <= 300) == (10, True)
+def test_terms_have_their_names():
     assert ontology.term_names()["GO:0006260"] == "DNA replication"
-    for term in ["GO:0006260", *list(sets)[::500]]:
-        assert sets[term] == sorted(ontology.genes_under(term, among=panel_genes))
-    assert ontology.EXTRACELLULAR_MATRIX not in sets
 
 
 def test_an_unknown_term_is_refused():

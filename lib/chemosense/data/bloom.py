@@ -1,18 +1,18 @@
 """The `bloom` panel: a thousand more segregants of the BY × RM cross, genotyped by sequencing."""
 
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from chemosense.data.downloads import fetch
+from chemosense.data.downloads import loaded_from
 from chemosense.data.linkage_map import marker_block
 from chemosense.data.panel import Panel
 
 FILES = ("yeast_bloom.hdf5",)
 
 
-def bloom() -> Panel:
+@loaded_from(*FILES)
+def bloom(path: Path) -> Panel:
     """The 1,008 segregants of Bloom et al. (2013), grown in 46 conditions. Needs `yeast_bloom.hdf5`.
 
     Returns
@@ -22,11 +22,6 @@ def bloom() -> Panel:
         the `features` `chromosome` (1 to 16) and `position`. `response` is minus colony growth, with columns
         such as "Copper" and "Cadmium Chloride". `samples` has no columns.
     """
-    return _bloom(*map(fetch, FILES))
-
-
-@cache
-def _bloom(path: Path) -> Panel:
     import h5py
 
     with h5py.File(path) as file:

@@ -38,11 +38,7 @@ RELATIVES = {"Caco-2": "C2BBe1", "Colo320": "COLO-320-HSR", "LS174T": "LS-180"}
 
 
 def colorectal_lines() -> pd.Index:
-    """The names of GDSC's colorectal lines. GDSC2 tested 46 of them with the paper's two drugs.
-
-    >>> len(colorectal_lines())
-    48
-    """
+    """The names of GDSC's colorectal lines. GDSC2 tested 46 of them with the paper's two drugs."""
     return gdsc_lines().query("cancer_type == 'Colorectal Carcinoma'").index
 
 
@@ -54,11 +50,6 @@ def paper_lines() -> pd.DataFrame:
     DataFrame
         `line` (GDSC's name for it), `relative` (see `RELATIVES`) and `group` (see `RELATED_GROUPS`),
         each NaN where there is none.
-
-    Examples
-    --------
-    >>> paper_lines().count().to_dict()
-    {'line': 15, 'relative': 3, 'group': 10}
     """
     columns = {"line": find_lines(PAPER_LINES), "relative": RELATIVES, "group": related_groups(PAPER_LINES)}
     return pd.DataFrame(columns, index=list(PAPER_LINES))

@@ -9,11 +9,12 @@ import hashlib
 import logging
 import os
 import warnings
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from chemosense.errors import InputError, MissingDownload, did_you_mean
@@ -23,6 +24,7 @@ PATIENCE = (4.0, 20.0)
 """Seconds to wait for a connection, and then for each reply."""
 RETRIES = 2
 
+_Loaded = TypeVar("_Loaded")
 _out_of_reach: set[str] = set()
 
 
@@ -47,11 +49,7 @@ class Status(NamedTuple):
 
 @cache
 def registry() -> dict[str, Download]:
-    """Every registered file, by name.
-
-    >>> registry()["kegg.gmt"].bytes
-    66446
-    """
+    """Every registered file, by name."""
     with (DATA / "downloads.tsv").open(encoding="utf-8", newline="") as table:
         _, *rows = csv.reader(table, delimiter="\t")
     return {file: Download(file, int(size), *rest) for file, size, *rest in rows}
@@ -74,6 +72,18 @@ def fetch(name: str) -> Path:
             "or set CHEMOSENSE_MIRROR to a folder that holds the file."
         )
     return path
+
+
+def loaded_from(*names: str) -> Callable[[Callable[..., _Loaded]], Callable[[], _Loaded]]:
+    """Supply a loader with the paths of these files. It runs once, so its callers share the result."""
+
+    def supplied(load: Callable[..., _Loaded]) -> Callable[[], _Loaded]:
+        once = cache(load)
+        loader = wraps(load)(lambda: once(*map(fetch, names)))
+        del loader.__wrapped__  # Or `help` would ask for the paths.
+        return loader
+
+    return supplied
 
 
 def inventory() -> list[Status]:

@@ -74,11 +74,7 @@ def gdsc(screen: str = "GDSC2", measure: str = "IC50") -> Panel:
 
 
 def gdsc_response(screen: str = "GDSC2", measure: str = "IC50") -> pd.DataFrame:
-    """The `response` of `gdsc(screen, measure)` alone: 970 lines × drugs, higher for more sensitive.
-
-    >>> gdsc_response("CCLE").shape
-    (970, 24)
-    """
+    """The `response` of `gdsc(screen, measure)` alone: 970 lines × drugs, higher for more sensitive."""
     for kind, value, known in [("screen", screen, SCREENS), ("measure", measure, MEASURES)]:
         if value not in known:
             raise InputError(f"The {kind} must be one of {', '.join(known)}.{did_you_mean(value, known)}")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats
+from chemosense.data.names import numbered
 from chemosense.data.panel import Block
 
 
@@ -13,23 +14,13 @@ def marker_block(
     """Strains × markers coded 0 for BY and 1 for RM, as a block with marker names such as `chr3:201166`."""
     features = pd.DataFrame({"chromosome": chromosome, "position": position}).astype(np.int64)
     loci = "chr" + features["chromosome"].astype(str) + ":" + features["position"].astype(str)
-    features.index = distinct(loci)
+    features.index = numbered(loci.tolist())
     return Block(
         pd.DataFrame(genotypes.astype(np.float64), strains, features.index),
         "binary",
         "BY (0) or RM (1)",
         features,
     )
-
-
-def distinct(names: pd.Series) -> pd.Index:
-    """The names, with repeats numbered.
-
-    >>> distinct(pd.Series(["a", "b", "a"])).tolist()
-    ['a', 'b', 'a (2)']
-    """
-    count = names.groupby(names).cumcount() + 1
-    return pd.Index(names.where(count == 1, names + " (" + count.astype(str) + ")").tolist())
 
 
 LOCI = {"MAT": (3, 200_000), "CUP1": (8, 213_000), "PHO84": (13, 25_000)}

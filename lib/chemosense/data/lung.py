@@ -4,13 +4,11 @@ Each source spells gene symbols as its own year did: join them with `ontology.ma
 """
 
 import re
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from chemosense.data.downloads import fetch
+from chemosense.data.downloads import fetch, loaded_from
 from chemosense.data.embedded import embedded_matrix, embedded_table
 from chemosense.data.gdsc import find_lines, gdsc_lines
 from chemosense.data.ontology import current_symbols, genes, genes_under, match_genes
@@ -21,8 +19,9 @@ GIRARD_LINES = (
     *("Calu-3", "H1299", "H157", "H1648", "H2009", "H2126", "H820"),
     *("HCC15", "HCC2279", "HCC4006", "HCC44", "HCC78", "HCC827", "HCC95"),
 )
-MAPK = "HSA04010 MAPK SIGNALING PATHWAY"
-PHOSPHATIDYLINOSITOL = "HSA04070 PHOSPHATIDYLINOSITOL SIGNALING SYSTEM"
+_KEGG = {"mapk": "HSA04010 MAPK SIGNALING PATHWAY", "pi": "HSA04070 PHOSPHATIDYLINOSITOL SIGNALING SYSTEM"}
+_MOTIFS = {"myc": "V$MYCMAX_", "e2f1": "V$E2F1_", "creb": "V$TAXCREB_"}
+"""How the names of each factor's several TRANSFAC matrices begin."""
 
 _TABLE_3 = {
     "H1650": ("training", True),
@@ -45,11 +44,7 @@ _MISCALLED = {
 
 
 def nsclc_lines() -> pd.Index:
-    """The names of GDSC's non-small-cell lung lines.
-
-    >>> len(nsclc_lines())
-    109
-    """
+    """The names of GDSC's non-small-cell lung lines."""
     return gdsc_lines().query("lineage == 'lung_NSCLC'").index
 
 
@@ -73,11 +68,6 @@ def table3() -> pd.DataFrame:
     DataFrame
         `role` and `line`, as in `paper_lines`; `sensitive`, as the authors measured it; and the printed
         calls, True for sensitive: `by_mutation`, `by_10_genes`, `by_50_genes` and `by_180_genes`.
-
-    Examples
-    --------
-    >>> table3().loc["H1975", ["sensitive", "by_mutation", "by_180_genes"]].astype(int).tolist()
-    [0, 0, 1]
     """
     sensitive = pd.Series({name: truth for name, (_, truth) in _TABLE_3.items()})
     calls = {rule: sensitive ^ sensitive.index.isin(wrong) for rule, wrong in _MISCALLED.items()}
@@ -125,16 +115,12 @@ def _log2_fold_changes(path: Path) -> pd.Series:
     return pd.read_csv(path, index_col="Gene")["Log2FC"].rename("log2_fold_change").rename_axis("gene")
 
 
-def u133a_probes() -> pd.Series:
+@loaded_from("hgu133a_probes.RData")
+def u133a_probes(path: Path) -> pd.Series:
     """The current gene symbol of each of the U133A array's 22,283 probe sets; NaN where it has none.
 
     Needs `hgu133a_probes.RData`.
     """
-    return _u133a_probes(fetch("hgu133a_probes.RData")).copy()
-
-
-@cache
-def _u133a_probes(path: Path) -> pd.Series:
     ids = pd.to_numeric(read_rda(path)["scores.hgu133a"]["EntrezID"]).astype("Int64")
     symbols = ids.map(genes()["symbol"]).astype("str")
     return symbols.set_axis(pd.Index(ids.index.tolist(), name="probe")).rename("symbol")
@@ -143,27 +129,6 @@ def _u133a_probes(path: Path) -> pd.Series:
 def u133a_genes() -> list[str]:
     """The current symbols of the genes on the paper's array. Needs `hgu133a_probes.RData`."""
     return sorted(u133a_probes().dropna().unique())
-
-
-def kegg_sets() -> dict[str, list[str]]:
-    """Gene symbols by KEGG pathway, among them `MAPK` and `PHOSPHATIDYLINOSITOL`. Needs `kegg.gmt`."""
-    return read_gmt(fetch("kegg.gmt"))
-
-
-def motif_sets() -> dict[str, list[str]]:
-    """Target genes by TRANSFAC matrix. Needs `tf_motifs.gmt`.
-
-    A factor has several matrices, such as `V$MYCMAX_01`, `V$E2F1_Q6` and `V$TAXCREB_02`; see `motif_targets`.
-    """
-    return read_gmt(fetch("tf_motifs.gmt"))
-
-
-def motif_targets(factor: str) -> list[str]:
-    """The targets of any of a factor's matrices: "MYCMAX", "E2F1" or "TAXCREB". Needs `tf_motifs.gmt`."""
-    matrices = [targets for name, targets in motif_sets().items() if name.startswith(f"V${factor}_")]
-    if not matrices:
-        raise KeyError(factor)
-    return sorted(set().union(*matrices))
 
 
 def tcga_expression() -> pd.DataFrame:
@@ -186,7 +151,8 @@ def tcga_tumours() -> pd.DataFrame:
     return embedded_table("tcga_luad_tumours")
 
 
-def tcga_egfr_mutations() -> pd.DataFrame:
+@loaded_from("tcga_luad_mutations.rds")
+def tcga_egfr_mutations(path: Path) -> pd.DataFrame:
     """EGFR's protein changes in the 478 sequenced rows of `tcga_expression`. Needs `tcga_luad_mutations.rds`.
 
     Returns
@@ -195,11 +161,6 @@ def tcga_egfr_mutations() -> pd.DataFrame:
         `changes` (such as "p.L858R, p.T790M", or empty), and two booleans: `mutated` (any change that
         is not silent) and `activating` (L858R or a deletion in exon 19).
     """
-    return _tcga_egfr_mutations(fetch("tcga_luad_mutations.rds")).copy()
-
-
-@cache
-def _tcga_egfr_mutations(path: Path) -> pd.DataFrame:
     fields = ["Tumor_Sample_Barcode", "Hugo_Symbol", "Variant_Classification", "Protein_Change"]
     calls = read_first_slot(path, fields).set_axis(["patient", "gene", "kind", "change"], axis=1)
     egfr = calls[calls["gene"] == "EGFR"]
@@ -226,7 +187,7 @@ def battle_expression() -> pd.DataFrame:
 
     Genes that were not measured are left out, and rows that share a symbol are averaged.
     """
-    trial = _battle(fetch("battle_erlotinib.RData"))
+    trial = _battle()
     measured = pd.DataFrame(trial["mRNA"], trial["genes"].tolist(), battle_patients().index).dropna()
     return measured.drop(index="?", errors="ignore").groupby(level=0).mean().T
 
@@ -240,7 +201,7 @@ def battle_patients() -> pd.DataFrame:
         `months` of progression-free survival, and the booleans `progressed` (true of all 25, so none is
         censored), `egfr_mutated` (true of none) and `kras_mutated`.
     """
-    trial = _battle(fetch("battle_erlotinib.RData"))
+    trial = _battle()
     outcomes = {
         "months": trial["surv.dt"]["time"].to_numpy(float),
         "progressed": trial["surv.dt"]["status"].to_numpy(float) == 1,
@@ -250,7 +211,7 @@ def battle_patients() -> pd.DataFrame:
     return pd.DataFrame(outcomes, pd.Index(trial["samples"].tolist(), name="sample"))
 
 
-@cache
+@loaded_from("battle_erlotinib.RData")
 def _battle(path: Path) -> dict:
     return read_rda(path)["prob"]
 
@@ -261,11 +222,12 @@ def training_lines() -> pd.DataFrame:
 
 
 def pathway_sets() -> dict[str, list[str]]:
-    """The three pathways and three sets of promoter targets that the paper names, in today's symbols."""
-    sets: dict[str, Any] = {
-        "nfkb": genes_under("GO:0007249"),
-        "mapk": kegg_sets()[MAPK],
-        "pi": kegg_sets()[PHOSPHATIDYLINOSITOL],
-    }
-    sets |= {id: motif_targets(x) for id, x in {"myc": "MYCMAX", "e2f1": "E2F1", "creb": "TAXCREB"}.items()}
+    """The three pathways and three sets of promoter targets that the paper names, in today's symbols.
+
+    Needs `kegg.gmt` and `tf_motifs.gmt`.
+    """
+    kegg, motifs = read_gmt(fetch("kegg.gmt")), read_gmt(fetch("tf_motifs.gmt"))
+    sets = {"nfkb": genes_under("GO:0007249")} | {id: kegg[name] for id, name in _KEGG.items()}
+    for id, factor in _MOTIFS.items():
+        sets[id] = sorted({gene for name in motifs if name.startswith(factor) for gene in motifs[name]})
     return {id: current_symbols(names).dropna().tolist() for id, names in sets.items()}

@@ -1,7 +1,8 @@
-"""Matching the names of cell lines across tables."""
+"""Matching the names of cell lines across tables, and telling repeated names apart."""
 
 import re
 import unicodedata
+from collections import Counter
 
 
 def line_key(name: str) -> str:
@@ -12,3 +13,14 @@ def line_key(name: str) -> str:
     """
     key = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).upper()
     return key.removeprefix("NCI") or key
+
+
+def numbered(names: list[str]) -> list[str]:
+    """Unique names: the second A549 becomes A549 (2)."""
+    taken, seen, unique = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return unique

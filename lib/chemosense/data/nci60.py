@@ -1,12 +1,11 @@
 """The `nci60` panel: Staunton's own arrays, with two later releases of the NCI's drug screen."""
 
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from chemosense.data.downloads import fetch
+from chemosense.data.downloads import fetch, loaded_from
 from chemosense.data.names import line_key
 from chemosense.data.ontology import accession_symbols
 from chemosense.data.panel import Block, Panel
@@ -37,7 +36,8 @@ _OTHER_SPELLINGS = {"MDN": "MDA-N", "RPMI8266": "RPMI-8226", "H332M": "NCI-H322M
 _BY_KEY = {line_key(line): line for line in _TISSUES} | _OTHER_SPELLINGS
 
 
-def nci60() -> Panel:
+@loaded_from(*FILES)
+def nci60(arrays: Path, named_subset: Path, descriptions: Path, scherf: Path, shimada: Path) -> Panel:
     """The 60 lines of Staunton et al. (2001), with 3,521 compounds. Needs the downloads in `FILES`.
 
     Returns
@@ -50,21 +50,6 @@ def nci60() -> Panel:
         "NSC 209835", in −log10 GI50; those from Shimada's release are relative to the compound's median.
         `samples` has `tissue`: Breast, CNS, Colon, Leukaemia, Lung, Melanoma, Ovarian, Prostate or Renal.
     """
-    return _nci60(*map(fetch, FILES))
-
-
-def scherf_response() -> pd.DataFrame:
-    """Lines × 1,429 compounds, as −log10 GI50 (M). Needs `nci60_gi50_scherf.rda`."""
-    return _scherf(fetch("nci60_gi50_scherf.rda"))
-
-
-def shimada_response() -> pd.DataFrame:
-    """Lines × 2,555 compounds, as −log10 GI50 less its median. Needs `nci60_gi50_shimada.rda`."""
-    return _shimada(fetch("nci60_gi50_shimada.rda"))
-
-
-@cache
-def _nci60(arrays: Path, named_subset: Path, descriptions: Path, scherf: Path, shimada: Path) -> Panel:
     from scipy.io import loadmat
 
     reference = read_rda(named_subset)["NCI60"]["Affy"].T
@@ -137,12 +122,14 @@ def _annotate(probes: pd.Index, path: Path) -> pd.DataFrame:
 
 
 def _scherf(path: Path) -> pd.DataFrame:
+    """Lines × compounds, as −log10 GI50 (M)."""
     release = read_rda(path)["multidrug"]
     response = named_matrix(release["compound"]).set_axis(release["cell.line"]["Sample"].tolist())
     return _by_line(response).add_prefix("NSC ")
 
 
 def _shimada(path: Path) -> pd.DataFrame:
+    """Lines × compounds, as −log10 GI50 less its median."""
     log_gi50 = named_matrix(read_rda(path)["mc"]["data"]).T.rename(
         index=lambda label: label.partition(":")[2]
     )

@@ -95,31 +95,6 @@ def genes_under(*terms: str, among: Iterable[str] | None = None) -> list[str]:
     return candidates.index[candidates.isin(ids)].tolist()
 
 
-def go_sets(among: Iterable[str], min_size: int = 1, max_size: int | None = None) -> dict[str, list[str]]:
-    """Each biological process's genes out of `among`, descendants included, keyed by GO id.
-
-    For enrichment tests: `among` is the background, and the limits on size count its genes only.
-
-    >>> go_sets(["EGFR", "KRAS", "HBB"], min_size=2)["GO:0000165"]
-    ['EGFR', 'KRAS']
-    """
-    ids = entrez_ids(dict.fromkeys(among)).dropna()
-    terms = embedded_table("go_terms").query("ontology == 'BP'")["genes"]
-    annotations = pd.DataFrame(
-        {"term": np.repeat(np.arange(len(terms)), terms.map(len)), "entrez": np.concatenate(terms.tolist())}
-    )
-    background = pd.DataFrame({"entrez": ids.to_numpy("int32"), "position": np.arange(len(ids))})
-    pairs = annotations.merge(background, on="entrez")
-    names = ids.index.to_numpy(object)[pairs["position"].to_numpy()]
-    sizes = np.bincount(pairs["term"], minlength=len(terms))
-    limit = len(ids) if max_size is None else max_size
-    return {
-        term: sorted(names[end - size : end])
-        for term, size, end in zip(terms.index, sizes, sizes.cumsum(), strict=True)
-        if min_size <= size <= limit
-    }
-
-
 def accession_symbols(accessions: Iterable[str]) -> pd.Series:
     """The current symbol for each GenBank accession of the 1990s, as early arrays name probes; else NaN.
 

@@ -14,7 +14,6 @@ _PANELS: dict[str, tuple[Callable[[], Panel], tuple[str, ...]]] = {
     "perlstein": (yeast.perlstein, (*yeast.FILES, yeast.PERLSTEIN_TABLE)),
 }
 
-PANELS = tuple(_PANELS)
 DOWNLOADS = {name: files for name, (_, files) in _PANELS.items()}
 """The registered files that each panel needs."""
 
@@ -26,13 +25,8 @@ def load_panel(name: str) -> Panel:
     ------
     MissingDownload
         If one of its `DOWNLOADS` cannot be had.
-
-    Examples
-    --------
-    >>> load_panel("gdsc").response.shape
-    (970, 286)
     """
     if name not in _PANELS:
-        raise InputError(f"The panel must be one of {', '.join(PANELS)}.{did_you_mean(name, PANELS)}")
+        raise InputError(f"The panel must be one of {', '.join(_PANELS)}.{did_you_mean(name, _PANELS)}")
     load, _ = _PANELS[name]
     return load()

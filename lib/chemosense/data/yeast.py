@@ -2,15 +2,15 @@
 
 import warnings
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from chemosense.data.downloads import fetch
+from chemosense.data.downloads import fetch, loaded_from
 from chemosense.data.embedded import FOLDER
-from chemosense.data.linkage_map import distinct, marker_block
+from chemosense.data.linkage_map import marker_block
+from chemosense.data.names import numbered
 from chemosense.data.panel import Block, Panel
 from chemosense.data.r_files import named_matrix, read_rda
 
@@ -22,7 +22,8 @@ _SAME_STRAIN = 0.9
 _SYSTEMATIC_NAME = r"Y[A-P][LR]\d{3}[CW][A-Z]?"
 
 
-def cross() -> Panel:
+@loaded_from(*FILES)
+def cross(brem_file: Path, smith_file: Path) -> Panel:
     """The 108 segregants that can be named, with no responses. Needs the downloads in `FILES`.
 
     Returns
@@ -33,55 +34,6 @@ def cross() -> Panel:
         gene symbol or else by ORF, with `chromosome`, `position` (the start codon's) and `symbol` (NaN for
         an ORF). `samples` has no columns.
     """
-    return _cross(*map(fetch, FILES))
-
-
-def yeast() -> Panel:
-    """102 segregants of `cross`, with three responses to one compound. Needs the downloads in `FILES`.
-
-    The response is minus growth. Its columns give compound, time and dose: "29-D16 72 h 65.4 µM".
-    """
-    growth = pd.read_csv(FOLDER / "perlstein_first_rows.tsv", sep="\t", index_col=0)
-    caveat = "These are three correlated responses to a single compound: an anecdote, not a screen."
-    return _with_growth("yeast", growth, caveat)
-
-
-def perlstein() -> Panel:
-    """Like `yeast`, with every response in Supplementary Table 2 of Perlstein et al. (2007).
-
-    Needs `FILES` and `PERLSTEIN_TABLE`. This has been run on a workbook of the table's layout, but not on
-    the table itself.
-    """
-    path = fetch(PERLSTEIN_TABLE)
-    # calamine objects to the way in which pandas calls it.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        sheet = pd.read_excel(path, "Supplementary Table 2", header=2, index_col=0, engine="calamine")
-    growth = sheet[sheet.index.notna()].apply(pd.to_numeric, errors="coerce").dropna(how="all")
-    growth.index = distinct(growth.index.to_series().astype(str).str.strip().reset_index(drop=True))
-    caveat = "The table has no replicate SDs, by which the paper classed its strains."
-    return _with_growth("perlstein", growth.rename(columns=str.strip), caveat)
-
-
-def _with_growth(name: str, growth: pd.DataFrame, caveat: str) -> Panel:
-    """The strains of the cross that are among the columns of a table of responses × strains."""
-    profiled = cross()
-    panel = profiled.subset(growth.columns.intersection(profiled.samples.index, sort=False))
-    strains = panel.samples.index
-    return replace(
-        panel,
-        name=name,
-        response=-growth.T.reindex(strains).astype(np.float64).rename_axis(columns=None),
-        provenance=(*panel.provenance, "Growth in compounds: Perlstein et al. 2007, Supplementary Table 2."),
-        notes=(
-            *panel.notes,
-            f"{len(strains)} of the {growth.shape[1]} strains tested have profiles.",
-            caveat,
-        ),
-    )
-
-
-@cache
-def _cross(brem_file: Path, smith_file: Path) -> Panel:
     brem, smith = read_rda(brem_file)["yeast"], read_rda(smith_file)
     is_rm = 2 - brem["marker"]
     identity = _identity(
@@ -109,6 +61,50 @@ def _cross(brem_file: Path, smith_file: Path) -> Panel:
             f"The profiles have no strain names. Matching genotypes named {named.sum()} of {len(named)}; "
             "the others were dropped.",
             "The source's expression ratios were negated, so that higher means more RNA in the segregant.",
+        ),
+    )
+
+
+def yeast() -> Panel:
+    """102 segregants of `cross`, with three responses to one compound. Needs the downloads in `FILES`.
+
+    The response is minus growth. Its columns give compound, time and dose: "29-D16 72 h 65.4 µM".
+    """
+    growth = pd.read_csv(FOLDER / "perlstein_first_rows.tsv", sep="\t", index_col=0)
+    caveat = "These are three correlated responses to a single compound: an anecdote, not a screen."
+    return _with_growth("yeast", growth, caveat)
+
+
+def perlstein() -> Panel:
+    """Like `yeast`, with every response in Supplementary Table 2 of Perlstein et al. (2007).
+
+    Needs `FILES` and `PERLSTEIN_TABLE`. This has been run on a workbook of the table's layout, but not on
+    the table itself.
+    """
+    path = fetch(PERLSTEIN_TABLE)
+    # calamine objects to the way in which pandas calls it.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        sheet = pd.read_excel(path, "Supplementary Table 2", header=2, index_col=0, engine="calamine")
+    growth = sheet[sheet.index.notna()].apply(pd.to_numeric, errors="coerce").dropna(how="all")
+    growth.index = numbered([str(name).strip() for name in growth.index])
+    caveat = "The table has no replicate SDs, by which the paper classed its strains."
+    return _with_growth("perlstein", growth.rename(columns=str.strip), caveat)
+
+
+def _with_growth(name: str, growth: pd.DataFrame, caveat: str) -> Panel:
+    """The strains of the cross that are among the columns of a table of responses × strains."""
+    profiled = cross()
+    panel = profiled.subset(growth.columns.intersection(profiled.samples.index, sort=False))
+    strains = panel.samples.index
+    return replace(
+        panel,
+        name=name,
+        response=-growth.T.reindex(strains).astype(np.float64).rename_axis(columns=None),
+        provenance=(*panel.provenance, "Growth in compounds: Perlstein et al. 2007, Supplementary Table 2."),
+        notes=(
+            *panel.notes,
+            f"{len(strains)} of the {growth.shape[1]} strains tested have profiles.",
+            caveat,
         ),
     )
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
+from chemosense.data.names import numbered
 from chemosense.data.tables import headings
 from chemosense.data.tables.cells import Cells, one_spelling
 from chemosense.data.tables.choices import ROLES, Columns
 from chemosense.data.tables.headings import heading_key
-from chemosense.data.tables.matching import best_match, numbered, shared_names, tissue_in
+from chemosense.data.tables.matching import best_match, shared_names, tissue_in
 from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.numbers import MUTATED, is_missing, is_number
 from chemosense.errors import InputError

@@ -1,7 +1,7 @@
 """Joining two tables by the names of their samples."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
@@ -133,14 +133,3 @@ def best_match(namings: Sequence[Sequence[str]], known: Sequence[str], tables: s
             "prefix, so it is not clear which is which. Spell each sample the same way in both tables."
         )
     return places
-
-
-def numbered(names: list[str]) -> list[str]:
-    """Unique names: the second A549 becomes A549 (2)."""
-    taken, seen, unique = set(names), Counter[str](), []
-    for name in names:
-        seen[name] += 1
-        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
-            seen[name] += 1
-        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return unique

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Floats
+from chemosense.data.names import numbered
 from chemosense.data.tables import limits
 from chemosense.data.tables.delimited import check_rows, read_body, read_wide_body, split_rows, text_layout
 from chemosense.data.tables.headings import IDENTIFIERS, NOT_EXPRESSION, heading_key
 from chemosense.data.tables.layout import Rows, find_layout, padded
-from chemosense.data.tables.matching import numbered
 from chemosense.data.tables.numbers import NumberReader, is_missing, is_number
 from chemosense.data.tables.sources import cell_text, clean_names
 from chemosense.errors import InputError

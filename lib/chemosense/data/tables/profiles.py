@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from chemosense.arrays import Mask
+from chemosense.data.names import numbered
 from chemosense.data.tables import array_formats, genes, headings, limits, orientation, sources
-from chemosense.data.tables.matching import numbered
 from chemosense.data.tables.matrix import Matrix, frame_matrix, sheet_matrix, text_matrix
 from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.numbers import CALLS, MUTATED
