@@ -118,6 +118,14 @@ def test_the_picked_size_scores_as_on_the_whole_path(name, seed, gaps, nested):
     np.testing.assert_allclose(picked.scores, np.tile(expected[:, None], len(sizes)), rtol=1e-6, atol=1e-6)
 
 
+@pytest.mark.parametrize("n_genes", [256, 700])
+def test_unranked_votes_of_many_genes_are_the_ranked_ones(n_genes):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(26, n_genes)), np.arange(26) % 2.0
+    given = DiagonalLDA(), X, y, repeated_k_fold(y, 4, rng, None, 1), [n_genes]
+    np.testing.assert_allclose(evaluate(*given, pick=best_inner).scores, evaluate(*given).scores)
+
+
 @given(seed=seeds, n=st.sampled_from([12, 30, 90]), gaps=st.booleans(), count=st.sampled_from([1, 70]))
 def test_responses_together_are_responses_one_at_a_time(seed, n, gaps, count):
     rng = np.random.default_rng(seed)

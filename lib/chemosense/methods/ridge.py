@@ -112,9 +112,10 @@ def standardised_gram(training: Floats, new: Floats) -> Floats:
 
 def ridge(gram: Floats, y: Floats) -> RidgeFit:
     """Fit on the training samples' inner products, with the penalty of least leave-one-out squared error."""
-    if not spread(gram) > 1e-12 * gram.diagonal().mean():
+    values, components = _spectrum(gram)
+    if not values.sum() > 1e-12 * gram.trace():
         return RidgeFit(np.zeros(len(y)), y.mean(), np.inf)
-    (dual,), (penalty,) = _ridges(*_spectrum(gram), y[None])
+    (dual,), (penalty,) = _ridges(values, components, y[None])
     return RidgeFit(dual, y.mean() - gram.mean(axis=0) @ dual, float(penalty))
 
 

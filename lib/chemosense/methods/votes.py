@@ -30,6 +30,7 @@ SIGNAL_TO_NOISE, SIGNAL_TO_NOISE_PER_SD, DISCRIMINANT = range(3)
 
 _TIE = 1e-12
 """A margin below this share of the distance between the classes is rounding error, and counts as zero."""
+_LANES = 256
 
 
 class Votes(NamedTuple):
@@ -176,17 +177,25 @@ def _fit_ranked(
 def _all_votes(
     origin: Floats, counts: Floats, means: Floats, squares: Floats, rule: int, X: Floats, rows: Indices
 ) -> Floats:
-    """The margins of some rows, as a column. With no running sum to keep, each is one inner product."""
-    weights, p = _weights(Moments(origin, counts, means, squares), rule), len(origin)
-    margins, midpoints, excess = np.empty((len(rows), 1)), np.empty(p), np.empty(p)
-    for j in range(p):
-        midpoints[j], excess[j] = (means[0, j] + means[1, j]) / 2, means[1, j] - means[0, j]
-    tie = _TIE * (excess @ weights)
-    for i, row in enumerate(rows):
-        for j in range(len(excess)):
-            excess[j] = (X[row, j] - origin[j]) - midpoints[j]
-        margin = excess @ weights
-        margins[i, 0] = margin if abs(margin) > tie else 0.0
+    """The margins of some rows, as a column. With no running sum to keep, they are summed in lanes."""
+    weights = _weights(Moments(origin, counts, means, squares), rule)
+    margins, last = np.empty((len(rows), 1)), len(rows) - 1
+    for i in range(0, len(rows), 4):
+        x0, x1 = X[rows[i]], X[rows[min(i + 1, last)]]
+        x2, x3 = X[rows[min(i + 2, last)]], X[rows[min(i + 3, last)]]
+        sums, distances = np.zeros((4, _LANES)), np.zeros(_LANES)
+        for start in range(0, len(origin), _LANES):
+            for lane in range(min(_LANES, len(origin) - start)):
+                j = np.uintp(start + lane)
+                weight, zero, midpoint = weights[j], origin[j], (means[0, j] + means[1, j]) / 2
+                sums[0, lane] += weight * (x0[j] - zero - midpoint)
+                sums[1, lane] += weight * (x1[j] - zero - midpoint)
+                sums[2, lane] += weight * (x2[j] - zero - midpoint)
+                sums[3, lane] += weight * (x3[j] - zero - midpoint)
+                distances[lane] += weight * (means[1, j] - means[0, j])
+        for k in range(min(4, len(rows) - i)):
+            margin = sums[k].sum()
+            margins[i + k, 0] = margin if abs(margin) > _TIE * distances.sum() else 0.0
     return margins
 
 
