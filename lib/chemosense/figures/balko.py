@@ -5,20 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from chemosense.figures.parts import in_percent, name_samples, rings, side_by_side
-from chemosense.figures.style import (
-    CHANCE,
-    CLASSES,
-    LEAK,
-    OURS,
-    PUBLISHED,
-    Picture,
-    brief,
-    canvas,
-    figure,
-    legend_below,
-    mark_published,
-)
+from chemosense.figures.parts import brief, in_percent, mark_published, name_rows, name_samples, rings
+from chemosense.figures.style import CHANCE, CLASSES, LEAK, OURS, PUBLISHED, Picture, canvas, figure
 
 
 @figure
@@ -40,15 +28,13 @@ def funnel(steps: pd.DataFrame, scores: pd.DataFrame, published: Sequence[float 
         f"{brief(r.step, 30)}\n{f'{r.features:,}' if r.applied else 'not applied'}"
         for r in steps.itertuples()
     ]
-    right.set_yticks(range(len(steps)), labels, fontsize=8)
+    name_rows(right, labels, fontsize=8)
     if marks := [(value, place) for place, value in enumerate(published, 1) if value is not None]:
         right.scatter(*zip(*marks, strict=True), 26, PUBLISHED, marker="D", label="published", zorder=3)
     right.set_xscale("symlog", linthresh=10)
     ticks = [tick for tick in (0, 10, 100, 1000, 10_000) if tick < 5 * steps["features"].max()]
     right.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     right.set(xlabel="features left (log scale)", xlim=(0, 5 * steps["features"].max()))
-    right.invert_yaxis()
-    legend_below(picture)
     return picture
 
 
@@ -80,7 +66,6 @@ def held_out(predictions: pd.DataFrame, accuracies: pd.DataFrame, published: flo
     right.set_xticks(range(len(scores)), scores["genes"])
     right.set(xlabel="genes", ylabel="balanced accuracy", ylim=(0, 1.03), xlim=(-0.6, len(scores) - 0.4))
     in_percent(right.yaxis)
-    legend_below(picture)
     return picture
 
 
@@ -96,9 +81,8 @@ def simulated_replicates(rounds: pd.DataFrame) -> Picture:
     spread = np.linspace(-0.3, 0.3, len(rounds))
     axes.scatter(rounds["chip_out"], spread, 26, LEAK, marker="X", linewidths=0)
     axes.scatter(rounds["line_out"], spread + 1, 18, OURS)
-    axes.set_yticks([0, 1], ["a chip left out", "a line left out"])
-    axes.set_xlabel("share of chips called correctly (one mark for each round)")
-    axes.set(xlim=(-0.03, 1.03), ylim=(1.5, -0.5))
+    name_rows(axes, ["a chip left out", "a line left out"])
+    axes.set(xlabel="share of chips called correctly (one mark for each round)", xlim=(-0.03, 1.03))
     in_percent(axes.xaxis)
     return picture
 
@@ -131,13 +115,10 @@ def line_calls(calls: pd.DataFrame) -> Picture:
     n_own = (lines["role"] != "Girard").sum()
     axes.axhline(0.5, color="#555555", linewidth=0.7)
     axes.axvline(n_own - 0.5, color="#555555", linewidth=0.7)
-    axes.set_yticks(range(len(cells)), ["observed", *labels])
+    name_rows(axes, ["observed", *labels])
     names = [f"{row.sample} ({row.ic50:.2g})" for row in lines.itertuples()]
     axes.set_xticks(range(len(lines)), names, rotation=45, ha="right", rotation_mode="anchor", fontsize=8)
-    axes.set(
-        ylim=(len(cells) - 0.4, -0.6), xlabel="the authors' own lines, then Girard's (GDSC's IC50 in µM)"
-    )
-    legend_below(picture)
+    axes.set_xlabel("the authors' own lines, then Girard's (GDSC's IC50 in µM)")
     return picture
 
 
@@ -145,11 +126,11 @@ def line_calls(calls: pd.DataFrame) -> Picture:
 def tumours(table: pd.DataFrame, published: float | None = None) -> Picture:
     """Tumour calls beside phospho-EGFR and mutation: Figure 3. `published` is a share called sensitive."""
     signatures = list(table.dropna(subset="phospho_egfr").groupby("signature", sort=False))
-    picture, grid = side_by_side(
+    picture, grid = canvas(
         "Calls on TCGA's lung adenocarcinomas, beside phospho-EGFR and mutation",
         "Scatter plots of phospho-EGFR against each signature's score, with EGFR-mutant tumours ringed.",
-        len(signatures),
         height=3.6,
+        ncols=len(signatures),
         sharey=True,
     )
     for axes, (name, rows) in zip(grid, signatures, strict=True):
@@ -162,5 +143,4 @@ def tumours(table: pd.DataFrame, published: float | None = None) -> Picture:
             cut = rows["score"].quantile(1 - published)
             mark_published(axes, cut, label=f"would call the published {published:.0%}")
     grid[0].set_ylabel("phospho-EGFR, Y1068\n(protein array, log scale)")
-    legend_below(picture)
     return picture

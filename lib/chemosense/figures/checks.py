@@ -11,19 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats
-from chemosense.figures.parts import in_percent, side_by_side
-from chemosense.figures.style import (
-    CHANCE,
-    CLASSES,
-    LEAK,
-    OURS,
-    Picture,
-    brief,
-    canvas,
-    figure,
-    legend_below,
-    mark_published,
-)
+from chemosense.figures.parts import brief, in_percent, mark_published, name_rows
+from chemosense.figures.style import CHANCE, CLASSES, LEAK, OURS, Picture, canvas, figure
 
 _ROLES = {
     "headline": (OURS, "o", "this analysis"),
@@ -37,17 +26,17 @@ def histograms(title: str, alt: str, tries: Sequence[tuple], measure: str, label
     """For each pair of a name and its scores by chance, a panel on which to mark what was observed."""
     columns = 2 if len(tries) == 4 else min(len(tries), 3)
     lines = -(-len(tries) // columns)
-    shape = {"nrows": lines, "ncols": columns, "sharex": True, "sharey": True, "squeeze": False}
+    shape = {"nrows": lines, "ncols": columns, "sharex": True, "sharey": True}
     picture, grid = canvas(title, alt, 1.1 + 1.8 * lines, **shape)
     bins = _bins(pd.concat(scores for _, scores in tries).dropna().to_numpy())
-    for k, (axes, (name, scores)) in enumerate(zip(grid.flat, tries, strict=False)):
+    for k, (axes, (name, scores)) in enumerate(zip(grid, tries, strict=False)):
         _histogram(axes, scores.dropna(), bins, label)
         axes.set_title(fill(name, 96 // columns), fontsize=9)
         axes.set_ylabel("" if k % columns else "count")
         if k >= len(tries) - columns:
             axes.set_xlabel(fill(measure, 100 // columns))
             axes.tick_params(labelbottom=True)
-    for axes in grid.flat[len(tries) :]:
+    for axes in grid[len(tries) :]:
         axes.set_visible(False)
     return picture
 
@@ -77,7 +66,6 @@ def null_distribution(null: pd.DataFrame) -> Picture:
     )
     for axes, test in zip(picture.axes, tests, strict=False):
         mark_observed(axes, test.observed)
-    legend_below(picture)
     return picture
 
 
@@ -102,14 +90,13 @@ def comparison(
     facets, xlabel = list(table.groupby("facet", sort=False))[:3], table["measure"].iloc[0]
     labels = list(dict.fromkeys(label for _, rows in facets for label in rows["label"]))
     alt, height = _in_words(facets[0][1]), 1.4 + 0.27 * len(labels)
-    picture, grid = side_by_side(title, alt, len(facets), height, sharex=True, sharey=True)
+    picture, grid = canvas(title, alt, height, ncols=len(facets), sharex=True, sharey=True)
     for axes, (name, rows) in zip(grid, facets, strict=True):
         _dots(axes, rows, labels)
         if chance is not None:
             axes.axvline(chance, color=CHANCE, linewidth=1, label="chance", zorder=0)
         mark_published(axes, published)
         axes.set(title=brief(name), xlabel=fill(xlabel, 70 // len(facets)))
-    legend_below(picture, 5)
     return picture
 
 
@@ -124,8 +111,7 @@ def _dots(axes: Axes, rows: pd.DataFrame, labels: list[str]) -> None:
         place, face = part["label"].map(labels.index), "white" if role == "reading" else colour
         axes.hlines(place, part["low"], part["high"], color=colour, linewidth=1.4)
         axes.scatter(part["value"], place, 34, face, marker=marker, edgecolors=colour, label=legend, zorder=3)
-    axes.set_yticks(range(len(labels)), [brief(label, 56) for label in labels])
-    axes.set_ylim(len(labels) - 0.4, -0.6)
+    name_rows(axes, [brief(label, 56) for label in labels])
     axes.grid(axis="y")
 
 
@@ -148,14 +134,13 @@ def against_chance(table: pd.DataFrame, null: Floats, p: float) -> Picture:
     top.set_visible(len(null) > 0)
     _dots(bottom, table, labels)
     bottom.set_xlabel(measure)
-    legend_below(picture)
     return picture
 
 
 @figure
-def stability(selected: pd.DataFrame, errors: pd.DataFrame, n_shown: int = 15) -> Picture:
+def stability(selected: pd.DataFrame, errors: pd.DataFrame) -> Picture:
     """The features chosen most often and the samples missed most often, from the stability section."""
-    worst = errors[errors["wrong"] > 0].head(n_shown)
+    worst = errors[errors["wrong"] > 0].head(15)
     picture, (left, right) = canvas(
         "How steadily features are chosen, and which samples are missed",
         f"Bar charts. Chosen most often: {', '.join(selected['feature'].head(5))}."
@@ -170,11 +155,7 @@ def stability(selected: pd.DataFrame, errors: pd.DataFrame, n_shown: int = 15) -
     missed, places = worst["sensitive_missed"] / worst["tested"], range(len(worst))
     right.barh(places, worst["share"], color=CLASSES["resistant"], label="resistant, called sensitive")
     right.barh(places, missed, color=CLASSES["sensitive"], label="sensitive, called resistant")
-    names = [f"{brief(row.sample, 20)} ({row.tested})" for row in worst.itertuples()]
-    right.set_yticks(places, names, fontsize=8)
-    right.set_xlabel("share of its calls that were wrong\n(number of calls in brackets)")
-    right.invert_yaxis()
-    right.set_xlim(0, 1)
+    name_rows(right, [f"{brief(row.sample, 20)} ({row.tested})" for row in worst.itertuples()], fontsize=8)
+    right.set(xlabel="share of its calls that were wrong\n(number of calls in brackets)", xlim=(0, 1))
     in_percent(left.yaxis, right.xaxis)
-    legend_below(picture)
     return picture

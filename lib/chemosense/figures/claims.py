@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from chemosense.figures.style import OURS, PUBLISHED, Picture, canvas, figure, legend_below
+from chemosense.figures.style import OURS, PUBLISHED, Picture, canvas, figure
 
 
 @figure
@@ -32,16 +32,14 @@ def published_against_ours(table: pd.DataFrame) -> Picture:
         nrows=len(heights),
         ncols=columns,
         height_ratios=heights,
-        squeeze=False,
     )
     picture.set_figwidth(5.4 * columns)
     picture.set_layout_engine("constrained", wspace=0.08, hspace=0.06)
     for k, (paper, rows) in enumerate(groups):
-        _draw(grid.flat[k], rows, heights[k // columns])
-        grid.flat[k].set_title(str(paper) if columns > 1 else "", fontweight="bold")
-    for unused in grid.flat[len(groups) :]:
+        _draw(grid[k], rows, heights[k // columns])
+        grid[k].set_title(str(paper) if columns > 1 else "", fontweight="bold")
+    for unused in grid[len(groups) :]:
         unused.remove()
-    legend_below(picture, columns=2 * columns)
     return picture
 
 

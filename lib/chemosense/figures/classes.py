@@ -5,46 +5,51 @@ from textwrap import fill
 
 import pandas as pd
 
-from chemosense.figures import parts
-from chemosense.figures.style import CHANCE, CLASSES, EXPRESSION, Picture, brief, canvas, figure, legend_below
+from chemosense.figures.parts import (
+    MOST_NAMED,
+    brief,
+    dots,
+    first_three,
+    name_samples,
+    observed_on_predicted,
+    rings,
+    strips,
+)
+from chemosense.figures.style import CHANCE, CLASSES, EXPRESSION, Picture, canvas, figure
 
 
 @figure
 def responses(table: pd.DataFrame) -> Picture:
     """The first three drugs' samples in order of response. Any that are `in_paper` are ringed and named."""
-    drugs, units = parts.first_three(table), brief(table["units"].iloc[0], 24)
+    drugs, units = first_three(table), brief(table["units"].iloc[0], 24)
     picture, grid = canvas(
         "The samples, from the most resistant to the most sensitive",
         f"Ranked responses of the samples to {', '.join(drugs)}, coloured by class.",
         height=0.9 + 2.0 * len(drugs),
         nrows=len(drugs),
-        squeeze=False,
     )
-    for axes, (drug, rows) in zip(grid[:, 0], drugs.items(), strict=True):
+    for axes, (drug, rows) in zip(grid, drugs.items(), strict=True):
         ranked = rows.sort_values("response", kind="stable", ignore_index=True)
         for name, part in ranked.groupby("class", sort=False):
-            parts.dots(axes, part.index, part["response"], CLASSES[str(name)], str(name))
+            dots(axes, part.index, part["response"], CLASSES[str(name)], str(name))
         named = ranked[ranked["in_paper"]] if "in_paper" in ranked else ranked[:0]
-        parts.rings(axes, named.index, named["response"], "in the paper's training set")
+        rings(axes, named.index, named["response"], "in the paper's training set")
         for place, (sample, response) in named[["sample", "response"]].iterrows():
             axes.annotate(sample, (place, response), (-7, 4), textcoords="offset points", ha="right")
-        parts.name_samples(axes, ranked["sample"])
+        name_samples(axes, ranked["sample"])
         axes.set(title=f"{brief(drug)}, {len(ranked):,} samples", ylabel=units, xlim=(-1, len(ranked)))
         axes.grid(axis="x")
-    legend_below(picture)
     return picture
 
 
 @figure
-def heat_map(table: pd.DataFrame) -> Picture | None:
+def heat_map(table: pd.DataFrame) -> Picture:
     """A model's best genes in the sensitive and the resistant samples, from a table of `z_scores`.
 
     It also shows any of a gene's `weight` and `structural`, and of a sample's `tissue` and `training`.
     """
-    if table.empty:
-        return None
     genes, samples = table.drop_duplicates("gene"), table.drop_duplicates("sample")
-    key, named = "Samples run from most sensitive to most resistant.", len(samples) <= parts.MOST_NAMED
+    key, named = "Samples run from most sensitive to most resistant.", len(samples) <= MOST_NAMED
     labels = [brief(gene, 26) for gene in genes["gene"]]
     if "weight" in genes:
         genes = genes.sort_values("weight", ascending=False, kind="stable")
@@ -88,17 +93,16 @@ def _embolden(labels: list, marked: pd.Series | None) -> None:
 
 def predictions(table: pd.DataFrame, title: str, scores: Mapping[str, str], units: str) -> Picture:
     """Held-out predictions against what was observed, for the first three drugs, under their `scores`."""
-    drugs = parts.first_three(table)
+    drugs = first_three(table)
     found = "; ".join(f"{drug}: {scores[drug]}" for drug in drugs)
-    picture, grid = parts.side_by_side(title, f"Held-out predictions and responses. {found}.", len(drugs))
+    picture, grid = canvas(title, f"Held-out predictions and responses. {found}.", ncols=len(drugs))
     for axes, (drug, rows) in zip(grid, drugs.items(), strict=True):
         if pd.api.types.is_numeric_dtype(rows["observed"]):
-            parts.observed_on_predicted(axes, rows["observed"], rows["predicted"], units)
+            observed_on_predicted(axes, rows["observed"], rows["predicted"], units)
         else:
             groups = {x: rows.loc[rows["observed"] == x, "score"] for x in ("resistant", "sensitive")}
-            parts.strips(axes, groups, [CLASSES[name] for name in groups])
+            strips(axes, groups, [CLASSES[name] for name in groups])
             axes.axhline(0, color=CHANCE, linewidth=1, label="called sensitive above this", zorder=0)
             axes.set_ylabel("held-out score")
         axes.set_title(f"{brief(drug, 26)}\n{scores[drug]}")
-    legend_below(picture)
     return picture

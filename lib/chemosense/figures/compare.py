@@ -7,7 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from chemosense.figures.style import CHANCE, OURS, SERIES, Picture, canvas, figure, legend_below
+from chemosense.figures.parts import name_rows
+from chemosense.figures.style import CHANCE, OURS, SERIES, Picture, canvas, figure
+from chemosense.wording import count
 
 PAPER_SIZES = {"Balko": 5, "Mariadason": 30, "Staunton": 60, "Ruderfer": 104}
 """The lines or strains that each paper had to learn from."""
@@ -33,8 +35,7 @@ def _questions(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     panels = {}
     for k, (test, scopes) in enumerate(rows.groupby("test", sort=False)):
         for scope, part in list(scopes.groupby("scope", sort=False))[: 1 if k else 2]:
-            n_drugs = int(part["drugs"].iloc[0])
-            panels[f"{test[0].upper()}{test[1:]}\n{scope}\n{n_drugs} drug{'s' * (n_drugs != 1)}"] = part
+            panels[f"{test[0].upper()}{test[1:]}\n{scope}\n{count(part['drugs'].iloc[0], 'drug')}"] = part
     return panels
 
 
@@ -44,8 +45,7 @@ def _forest(axes: Axes, rows: pd.DataFrame, column: str, colours: dict[str, str]
     axes.hlines(y, rows["low"], rows["high"], colour, linewidth=1.6)
     axes.scatter(rows[column], y, 22, colour, zorder=3)
     axes.axvline(0, color=_DARK, linewidth=0.8, zorder=1)
-    axes.set_yticks(y, rows["method"])
-    axes.set_ylim(len(rows) - 0.5, -0.5)
+    name_rows(axes, rows["method"])
     axes.xaxis.set_major_locator(MaxNLocator(4 if n_panels > 2 else 8, steps=[1, 2, 5, 10]))
     axes.tick_params(axis="x", labelsize=8)
     axes.tick_params(axis="y", length=0)
@@ -66,9 +66,8 @@ def methods(summary: pd.DataFrame, baseline: str, *, subset: bool = False) -> Pi
         ncols=len(panels),
         sharex=True,
         sharey=True,
-        squeeze=False,
     )
-    for axes, (title, rows) in zip(grid[0], panels.items(), strict=True):
+    for axes, (title, rows) in zip(grid, panels.items(), strict=True):
         _forest(axes, rows, "score", colours, len(panels))
         level = rows.loc[rows["method"] == baseline, "score"].item()
         axes.axvline(level, color=_DARK, linestyle="--", linewidth=0.9)
@@ -89,14 +88,13 @@ def differences(table: pd.DataFrame, references: Sequence[str]) -> Picture:
         ncols=len(panels),
         sharex="row",
         sharey="row",
-        squeeze=False,
     )
-    for row, against in zip(grid, references, strict=True):
+    for row, against in zip(grid.reshape(-1, len(panels)), references, strict=True):
         for axes, rows in zip(row, panels.values(), strict=True):
             shown = rows[(rows["against"] == against) & ~rows["method"].isin(_BASELINES)]
             _forest(axes, shown, "difference", colours, len(panels))
         row[0].set_ylabel(f"minus\n{against}", fontweight="bold")
-    for axes, title in zip(grid[0], panels, strict=True):
+    for axes, title in zip(grid[: len(panels)], panels, strict=True):
         axes.set_title(title, fontsize=9)
     picture.supxlabel("Difference in mean Spearman correlation, with 95% interval", fontsize=9)
     return picture
@@ -123,9 +121,8 @@ def drugs(tests: pd.DataFrame) -> Picture:
         rows = tests["result"] == result
         axes.scatter(tests["difference"][rows], y[rows], size, colour, marker=marker, lw=0, label=result)
     axes.axvline(0, color=_DARK, linestyle="--", linewidth=0.9)
-    axes.set_yticks(range(len(names)), names)
-    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"Spearman correlation minus that of {against}")
-    legend_below(picture)
+    name_rows(axes, names)
+    axes.set_xlabel(f"Spearman correlation minus that of {against}")
     return picture
 
 
@@ -144,9 +141,8 @@ def learning_curves(curves: pd.DataFrame) -> Picture:
         3.9,
         ncols=len(scopes),
         sharey=True,
-        squeeze=False,
     )
-    for axes, scope in zip(grid[0], scopes, strict=True):
+    for axes, scope in zip(grid, scopes, strict=True):
         means = rows[rows["scope"] == scope].pivot_table("score", "training_lines", "method")
         for name in names:
             style = _BASELINES[name][1] if name in _BASELINES else "o-"
@@ -159,7 +155,6 @@ def learning_curves(curves: pd.DataFrame) -> Picture:
         ticks = [size for size in means.index if size == round(whole) or size < whole / 1.35]
         axes.set_xticks(ticks, map(str, ticks))
         axes.xaxis.set_minor_locator(NullLocator())
-    bottom, top = grid[0, 0].get_ylim()
-    grid[0, 0].set(ylabel="Mean Spearman correlation", ylim=(bottom, top + 0.15 * (top - bottom)))
-    legend_below(picture)
+    bottom, top = grid[0].get_ylim()
+    grid[0].set(ylabel="Mean Spearman correlation", ylim=(bottom, top + 0.15 * (top - bottom)))
     return picture

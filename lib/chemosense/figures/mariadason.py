@@ -7,18 +7,8 @@ import pandas as pd
 from scipy.cluster.hierarchy import dendrogram
 
 from chemosense.figures import checks, classes
-from chemosense.figures.parts import dots, first_three, observed_on_predicted, side_by_side, strips
-from chemosense.figures.style import (
-    CHANCE,
-    OURS,
-    SERIES,
-    Picture,
-    brief,
-    canvas,
-    figure,
-    legend_below,
-    mark_published,
-)
+from chemosense.figures.parts import brief, dots, first_three, mark_published, observed_on_predicted, strips
+from chemosense.figures.style import CHANCE, OURS, SERIES, Picture, canvas, figure
 from chemosense.wording import two
 
 FU = "5-Fluorouracil"
@@ -43,7 +33,6 @@ def tree(joins: pd.DataFrame, leaves: pd.DataFrame) -> Picture:
         places = 5 + 10 * np.flatnonzero(groups == group)
         axes.scatter(places, 0 * places, 50, colour, label=f"one patient: {group}", clip_on=False, zorder=3)
     axes.set_ylabel("distance, 1 − r")
-    legend_below(picture)
     return picture
 
 
@@ -51,10 +40,10 @@ def tree(joins: pd.DataFrame, leaves: pd.DataFrame) -> Picture:
 def status(table: pd.DataFrame, units: str, published: float | None) -> Picture:
     """Response by genetic status, as in Figures 6C and 6D. `published` is the P for 5-FU and p53."""
     parts = list(table.groupby(["drug", "marker"], sort=False))[:4]
-    picture, grid = side_by_side(
+    picture, grid = canvas(
         "Response by genetic status, with the Mann-Whitney test",
         "Strip plots. " + "; ".join(f"{d} by {m}: P = {rows['p'].iloc[0]:.2g}" for (d, m), rows in parts),
-        len(parts),
+        ncols=len(parts),
     )
     for axes, (key, rows) in zip(grid, parts, strict=True):
         levels = rows.sort_values("altered").groupby("status", sort=False)["response"]
@@ -63,7 +52,6 @@ def status(table: pd.DataFrame, units: str, published: float | None) -> Picture:
         beside = _beside(published, key == (FU, "TP53"))
         axes.set_title(f"{brief(key[0], 20)}\nP = {rows['p'].iloc[0]:.2g}{beside}", fontsize=8.5)
     grid[0].set_ylabel(units)
-    legend_below(picture)
     return picture
 
 
@@ -99,10 +87,10 @@ def paths(ours: pd.DataFrame, random: pd.DataFrame, metric: str, best: dict[str,
     """
     drugs = first_three(ours)
     peaks = [f"{drug} peaks at {rows['genes'].iloc[rows['score'].argmax()]}" for drug, rows in drugs.items()]
-    picture, grid = side_by_side(
+    picture, grid = canvas(
         "How the score depends on the number of genes",
         f"Held-out {metric} against the number of genes, chosen or random. {'; '.join(peaks)}.",
-        len(drugs),
+        ncols=len(drugs),
         sharey=True,
     )
     for axes, (drug, rows) in zip(grid, drugs.items(), strict=True):
@@ -113,7 +101,6 @@ def paths(ours: pd.DataFrame, random: pd.DataFrame, metric: str, best: dict[str,
         axes.set(title=brief(drug, 26), xlabel="number of genes, N")
         axes.grid(axis="y")
     grid[0].set_ylabel(f"held-out {metric}")
-    legend_below(picture)
     return picture
 
 
@@ -132,7 +119,6 @@ def random_genes(draws: pd.DataFrame, summary: pd.DataFrame, metric: str, publis
     for axes, drug in zip(picture.axes, drugs, strict=True):
         checks.mark_observed(axes, scores[drug], "best-correlated genes")
         mark_published(axes, published if drug == FU else None, label="the paper's random genes")
-    legend_below(picture)
     return picture
 
 
@@ -148,15 +134,13 @@ def single_markers(
         height=0.7 + 2.2 * len(genes),
         nrows=len(genes),
         ncols=2,
-        squeeze=False,
     )
-    for (left, right), (gene, rows) in zip(grid, genes.items(), strict=True):
+    for (left, right), (gene, rows) in zip(grid.reshape(-1, 2), genes.items(), strict=True):
         dots(left, rows["expression"], rows["observed"])
         left.set(title=brief(gene), xlabel="mRNA, on a log scale", ylabel=units)
         observed_on_predicted(right, rows["observed"], rows["predicted"], units)
         beside = _beside(published.get(gene), drug == FU)
         right.set_title(f"held-out {metric} = {two(rows['score'].iloc[0])}{beside}")
-    legend_below(picture)
     return picture
 
 
@@ -164,11 +148,11 @@ def single_markers(
 def general_sensitivity(table: pd.DataFrame, units: str) -> Picture:
     """The first drug against the mean of all others, and the prediction of what that mean leaves."""
     drug, rows = next(iter(first_three(table).items()))
-    picture, (left, right) = side_by_side(
+    picture, (left, right) = canvas(
         f"{brief(drug)}: sensitivity to drugs in general, and what is left",
         f"Scatter plots: response to {drug} against mean response to other drugs; residual against"
         " prediction.",
-        2,
+        ncols=2,
     )
     dots(left, rows["general"], rows["response"])
     left.set(xlabel="mean response to the other drugs, in SD", ylabel=units)
@@ -176,7 +160,6 @@ def general_sensitivity(table: pd.DataFrame, units: str) -> Picture:
     observed_on_predicted(right, rows["left"], rows["predicted"], units)
     right.set(xlabel=f"predicted residual, {units}", ylabel="observed residual")
     right.set_title(f"the residual: held-out r = {two(rows['left_r'].iloc[0])}")
-    legend_below(picture)
     return picture
 
 
@@ -192,5 +175,4 @@ def chance_at_thirty(table: pd.DataFrame, published: float) -> Picture:
     )
     for axes in picture.axes:
         mark_published(axes, published)
-    legend_below(picture)
     return picture

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from chemosense.figures.style import CHANCE, OURS, Picture, brief, canvas
+from chemosense.figures.style import CHANCE, OURS, PUBLISHED
 
 MOST_NAMED = 50
 """How many samples' names fit along an axis."""
@@ -19,10 +19,19 @@ def first_three(table: pd.DataFrame, column: str = "drug") -> dict[str, pd.DataF
     return {name: table[table[column] == name] for name in table[column].unique()[:3]}
 
 
-def side_by_side(title: str, alt: str, count: int, height: float = 3.2, **grid: Any) -> tuple[Picture, Any]:
-    """A canvas with one row of axes."""
-    picture, axes = canvas(title, alt, height, ncols=count, squeeze=False, **grid)
-    return picture, axes[0]
+def brief(name: object, width: int = 40) -> str:
+    """A name cut to fit beside an axis."""
+    text = " ".join(str(name).split())
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def mark_published(
+    axes: Axes, value: float | None, *, vertical: bool = True, label: str = "published"
+) -> None:
+    """Draw a published value as a dashed black line, if there is one."""
+    if value is not None:
+        line = axes.axvline if vertical else axes.axhline
+        line(value, color=PUBLISHED, linestyle="--", linewidth=1.1, label=label)
 
 
 def in_percent(*axis: Any) -> None:
@@ -36,6 +45,12 @@ def name_samples(axes: Axes, names: Sequence[str] | pd.Series) -> None:
     """Name the samples along the x axis, if they fit."""
     shown = [brief(name, 14) for name in names] if len(names) <= MOST_NAMED else []
     axes.set_xticks(range(len(shown)), shown, rotation=90, fontsize=7)
+
+
+def name_rows(axes: Axes, labels: Sequence[str] | pd.Series, **text: Any) -> None:
+    """Name the rows that are drawn at 0, 1, 2 and so on, from the top down."""
+    axes.set_yticks(range(len(labels)), labels, **text)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
 
 
 def dots(axes: Axes, x: Any, y: Any, colour: Any = OURS, label: str | None = None) -> None:

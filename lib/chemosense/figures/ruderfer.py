@@ -6,19 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from chemosense.figures.parts import dots, in_percent, side_by_side
-from chemosense.figures.style import (
-    CHANCE,
-    OURS,
-    PUBLISHED,
-    SERIES,
-    Picture,
-    brief,
-    canvas,
-    figure,
-    legend_below,
-    mark_published,
-)
+from chemosense.figures.parts import brief, dots, in_percent, mark_published
+from chemosense.figures.style import CHANCE, OURS, PUBLISHED, SERIES, Picture, canvas, figure
 
 Published = Callable[[str], float | None]
 """A ledger's `published`: a claim's value by its id, or None on a user's own data."""
@@ -33,11 +22,11 @@ def accuracy_by_size(table: pd.DataFrame, published: Published) -> Picture:
     kinds = list(table.groupby("features", sort=False))
     means = table.groupby(["features", "genes"], sort=False)["score"].mean()
     spans = "; ".join(f"{kind} {means[kind].min():.0%} to {means[kind].max():.0%}" for kind, _ in kinds)
-    picture, grid = side_by_side(
+    picture, grid = canvas(
         "Held-out accuracy of each response, by the number of features",
         f"Accuracy against the number of features. The means run: {spans}.",
-        len(kinds),
         height=3.6,
+        ncols=len(kinds),
         sharey=True,
     )
     for axes, (kind, rows) in zip(grid, kinds, strict=True):
@@ -58,7 +47,6 @@ def accuracy_by_size(table: pd.DataFrame, published: Published) -> Picture:
         axes.set_xticks(places[::step], [str(n) for n in wide.columns[::step]], fontsize=8)
         axes.set(title=kind, xlabel="features kept, N", xlim=(-0.6, len(places) - 0.4))
     _accuracy_axis(grid[0])
-    legend_below(picture)
     return picture
 
 
@@ -110,7 +98,6 @@ def genome_scan(table: pd.DataFrame, threshold: float) -> Picture:
     axes.axhline(threshold, color=CHANCE, linewidth=1, label=f"LOD {threshold:g}")
     axes.set(ylabel="LOD", ylim=(0, None))
     axes.margins(x=0.01)
-    legend_below(picture)
     return picture
 
 
@@ -118,11 +105,11 @@ def genome_scan(table: pd.DataFrame, threshold: float) -> Picture:
 def accuracy_by_lod(table: pd.DataFrame, published: Published) -> Picture:
     """The paper's Figure 2, from the columns features, genes, lod and accuracy."""
     parts = list(table.groupby(["features", "genes"], sort=False))
-    picture, grid = side_by_side(
+    picture, grid = canvas(
         "Accuracy of each response against the strength of its best marker",
         f"Scatter plots of accuracy against peak LOD, which runs from {table['lod'].min():.1f} to"
         f" {table['lod'].max():.1f}.",
-        len(parts),
+        ncols=len(parts),
         sharex=True,
         sharey=True,
     )
@@ -188,7 +175,6 @@ def marker_share(table: pd.DataFrame, published: float | None = None) -> Picture
     axes.invert_yaxis()
     axes.set(xlim=(0, 1), xlabel="share of the selected features that are markers")
     in_percent(axes.xaxis)
-    legend_below(picture)
     return picture
 
 
@@ -206,5 +192,4 @@ def learning_curve(table: pd.DataFrame) -> Picture:
     axes.set_xticks(table["samples"].unique())
     axes.set_xlabel("samples drawn, before classing")
     _accuracy_axis(axes)
-    legend_below(picture)
     return picture

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from chemosense.figures import classes
-from chemosense.figures.style import CHANCE, OURS, Picture, brief, canvas, figure, legend_below
+from chemosense.figures.parts import brief, name_rows
+from chemosense.figures.style import CHANCE, OURS, Picture, canvas, figure
 from chemosense.wording import two
 
 MOST_DRUGS = 30
@@ -28,9 +29,8 @@ def by_drug(signals: pd.DataFrame, specificity: pd.DataFrame) -> Picture:
         height=1.6 + 0.22 * len(rows),
         ncols=2 if len(specificity) else 1,
         sharey=True,
-        squeeze=False,
     )
-    left, right = grid[0, 0], grid[0, -1]
+    left, right = grid[0], grid[-1]
     left.hlines(place, rows["low"], rows["high"], color=OURS)
     left.scatter(rows["score"], place, 30, OURS, label="this analysis", zorder=3)
     baselines = {
@@ -41,12 +41,11 @@ def by_drug(signals: pd.DataFrame, specificity: pd.DataFrame) -> Picture:
     for column, (marker, label) in baselines.items():
         if rows[column].notna().any():
             left.plot(rows[column], place, marker, color="#555555", markerfacecolor="none", label=label)
-    left.set_yticks(place, [brief(drug, 26) for drug in rows["drug"]])
-    left.set(xlabel=measure, ylim=(len(rows) - 0.4, -0.6))
+    name_rows(left, [brief(drug, 26) for drug in rows["drug"]])
+    left.set_xlabel(measure)
     if len(specificity):
         right.axvline(0, color=CHANCE, linewidth=1)
         right.hlines(place, rows["low_left"], rows["high_left"], color=OURS)
         right.scatter(rows["partial_r"], place, 30, OURS)
         right.set_xlabel("partial r, given sensitivity to other drugs")
-    legend_below(picture)
     return picture

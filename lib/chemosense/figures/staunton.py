@@ -6,19 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from chemosense.figures.parts import dots, in_percent, rings
-from chemosense.figures.style import (
-    CHANCE,
-    CLASSES,
-    OURS,
-    SERIES,
-    Picture,
-    brief,
-    canvas,
-    figure,
-    legend_below,
-    mark_published,
-)
+from chemosense.figures.parts import brief, dots, in_percent, mark_published, name_rows, rings
+from chemosense.figures.style import CHANCE, CLASSES, OURS, SERIES, Picture, canvas, figure
 
 _MOST_DOTTED = 20
 _MOST_TISSUES = 30
@@ -88,7 +77,6 @@ def classes(table: pd.DataFrame) -> Picture:
     bottom.set_yticks(range(len(tissues)), [brief(name, 28) for name in tissues], fontsize=8)
     bottom.set(xlabel=f"{units}; higher is more sensitive", ylim=(-0.7, len(tissues) - 0.3))
     bottom.grid(axis="y")
-    legend_below(picture)
     return picture
 
 
@@ -108,8 +96,7 @@ def accuracies(table: pd.DataFrame, by_coin: pd.DataFrame, published: float | No
             rows, table["coin_low"], table["coin_high"], color=CHANCE, lw=5, label="95% of coin flips"
         )
         axes.scatter(table["accuracy"], rows, 40, OURS, zorder=3, clip_on=False, label="classifier")
-        axes.set_yticks(rows, [brief(name) for name in table["drug"]])
-        axes.set_ylim(len(table) - 0.4, -0.6)
+        name_rows(axes, [brief(name) for name in table["drug"]])
     else:
         # Bins are centred on multiples of 5%, where small test sets put many accuracies.
         bins, rest = np.arange(-0.0251, 1.03, 0.05), table.loc[~table["significant"], "accuracy"]
@@ -123,7 +110,6 @@ def accuracies(table: pd.DataFrame, by_coin: pd.DataFrame, published: float | No
     mark_published(axes, published, label="published median")
     axes.set(xlabel="balanced accuracy", xlim=(0, 1.025))
     in_percent(axes.xaxis)
-    legend_below(picture, 5)
     return picture
 
 
@@ -145,5 +131,4 @@ def accuracy_by_size(table: pd.DataFrame, published: float | None = None) -> Pic
     axes.set(xlabel="N, the number of genes that vote", ylabel="balanced accuracy", ylim=(-0.02, 1.03))
     in_percent(axes.yaxis)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    legend_below(picture, 5)
     return picture

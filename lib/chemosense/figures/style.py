@@ -55,6 +55,7 @@ RC: Any = {
     "grid.color": "#E8E8E8",
     "legend.fontsize": 8.5,
     "legend.frameon": False,
+    "pdf.fonttype": 42,
     # A name with dollar signs stays text. Use Unicode for symbols, and plain tick labels on log axes.
     "text.parse_math": False,
 }
@@ -83,7 +84,7 @@ class Picture(Figure):
     def pdf(self) -> bytes:
         """The figure with text that can be edited, as journals ask, and the same bytes every time."""
         file = BytesIO()
-        with mpl.rc_context(RC | {"pdf.fonttype": 42}), warnings.catch_warnings():
+        with mpl.rc_context(RC), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             self.savefig(file, format="pdf", metadata={"CreationDate": None, "Subject": self.alt})
         return file.getvalue()
@@ -96,12 +97,12 @@ class Picture(Figure):
 def canvas(title: str, alt: str, height: float = 3.2, **grid: Any) -> tuple[Picture, Any]:
     """A titled figure and its axes. `alt` describes it to a reader who cannot see it.
 
-    `grid` goes to `Figure.subplots`, as in `ncols=2, sharey=True`.
+    `grid` goes to `Figure.subplots`, as in `ncols=2, sharey=True`. With it, the axes come as a flat array.
     """
     picture = Picture(figsize=(WIDTH, height), layout="constrained")
     picture.alt = alt
     picture.suptitle(fill(title, 84), x=0.01, ha="left", fontsize=10.5, fontweight="bold")
-    return picture, picture.subplots(**grid)
+    return picture, picture.subplots(squeeze=False, **grid).ravel() if grid else picture.subplots()
 
 
 @contextmanager
@@ -113,39 +114,31 @@ def drawing(title: str, alt: str, height: float = 3.2) -> Iterator[Axes]:
     display(picture)
 
 
-def figure(draw: Callable[..., Picture | None]) -> Callable[..., Picture | None]:
-    """Mark a function as a figure: it is drawn in the shared style, or not at all if an input was skipped."""
+def figure(draw: Callable[..., Picture]) -> Callable[..., Picture | None]:
+    """Mark a function as a figure, in the shared style and with one legend for all that it labels.
+
+    There is no figure if an input was skipped, or if the first is None or has no rows.
+    """
 
     @wraps(draw)
     def styled(*args: Any, **kwargs: Any) -> Picture | None:
-        if args and (args[0] is None or first_skipped(*args, *kwargs.values())):
+        if args and (first_skipped(*args, *kwargs.values()) or args[0] is None or args[0].empty):
             return None
         with mpl.rc_context(RC):
-            return draw(*args, **kwargs)
+            picture = draw(*args, **kwargs)
+            _legend_below(picture)
+        return picture
 
     return styled
 
 
-def mark_published(
-    axes: Axes, value: float | None, *, vertical: bool = True, label: str = "published"
-) -> None:
-    """Draw a published value as a dashed black line, if there is one."""
-    if value is not None:
-        line = axes.axvline if vertical else axes.axhline
-        line(value, color=PUBLISHED, linestyle="--", linewidth=1.1, label=label)
-
-
-def legend_below(picture: Picture, columns: int = 4) -> None:
-    """One legend under the axes, where it hides no data, with each label once."""
+def _legend_below(picture: Picture) -> None:
+    """Under the axes, where it hides no data, with each label once. Axes may have their own instead."""
     entries: dict[str, Any] = {}
     for axes in picture.axes:
         handles, labels = axes.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
+        entries |= {} if axes.get_legend() else dict(zip(labels, handles, strict=True))
     if entries:
+        fit = len("".join(entries)) + 8 * len(entries) <= 16 * picture.get_figwidth()
+        columns = len(entries) if fit else min(4, -(-len(entries) // 2))
         picture.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)
-
-
-def brief(name: object, width: int = 40) -> str:
-    """A name cut to fit beside an axis."""
-    text = " ".join(str(name).split())
-    return text if len(text) <= width else text[: width - 1] + "…"
