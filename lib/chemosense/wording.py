@@ -106,12 +106,7 @@ def by_reason(reasons: Mapping[str, str], most: int = 4) -> str:
     given = sorted(names, key=lambda reason: -len(names[reason]))[:most]
     sentences = [f"{listed(names[reason], 3)}: {reason}." for reason in given]
     rest = len(reasons) - sum(len(names[reason]) for reason in given)
-    return " ".join([*sentences, *note_if(rest, f"Likewise for {rest:,} more.")])
-
-
-def note_if(applies: object, note: str) -> list[str]:
-    """The note, or no note."""
-    return [note] if applies else []
+    return " ".join(sentences) + (f" Likewise for {rest:,} more." if rest else "")
 
 
 def left_out(names: Iterable[object], noun: str, why: str) -> list[str]:

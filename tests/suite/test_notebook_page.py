@@ -1,13 +1,14 @@
 """What a notebook's page keeps and leaves out."""
 
 import re
+from hashlib import sha256
 from pathlib import Path
 
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from chemosense.studies.balko import Parameters
 from chemosense.suite.notebook_page import page_of
-from chemosense.suite.provenance import input_hashes, sha256
+from chemosense.suite.provenance import input_hashes
 from chemosense.suite.runs import run_named
 
 OWN = {
@@ -84,4 +85,5 @@ def test_each_of_several_files_is_hashed_even_if_they_share_a_name(tmp_path):
         file.write_text(str(file))
     for several in (list(map(str, files)), ",".join(map(str, files))):
         hashes = input_hashes(dict(Parameters(expression=several, response=files[0], sensitive="low")))
-        assert [hashes[f"expression {k}: e.csv"] for k in (1, 2)] == list(map(sha256, files))
+        for k, file in enumerate(files, 1):
+            assert hashes[f"expression {k}: e.csv"] == sha256(file.read_bytes()).hexdigest()

@@ -49,11 +49,7 @@ class Result:
     @property
     def estimate(self) -> Estimate:
         """`ours` as plain floats, whether or not it has an interval."""
-        return (
-            Estimate(*map(float, self.ours))
-            if isinstance(self.ours, Estimate)
-            else Estimate(float(self.ours))
-        )
+        return Estimate(*map(float, self.ours if isinstance(self.ours, Estimate) else [self.ours]))
 
 
 def results(prefix: str, evidence: Evidence | None = None, /, **numbers: Any) -> list[Result]:

@@ -9,8 +9,6 @@ from chemosense.claims.published import Claim, claims_of
 from chemosense.claims.record import Entry, Record
 from chemosense.claims.verdicts import EDITION, Verdict
 
-VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
-
 
 def number(value: float | None) -> str:
     """A value to three significant figures, and a count in full.
@@ -76,7 +74,7 @@ def rows(record: Record, **which: bool) -> list[dict[str, str]]:
 def counts(record: Record) -> dict[Verdict, int]:
     """How many claims got each verdict, best first. Arithmetic is no evidence, and is left out."""
     tally = Counter(entry.verdict for _, entry in judged(record))
-    return {verdict: tally[verdict] for verdict in VERDICTS if tally[verdict]}
+    return {verdict: tally[verdict] for verdict in get_args(Verdict) if tally[verdict]}
 
 
 def summary(record: Record) -> str:

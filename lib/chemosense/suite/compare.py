@@ -1,7 +1,7 @@
 """`chemosense compare`: fit what the cache lacks, then write the tables and the page."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -20,7 +20,6 @@ from chemosense.studies.compare.inference import FEWEST_DRUGS_TO_GENERALISE
 from chemosense.studies.compare.lines import Lines, prepare
 from chemosense.studies.compare.parameters import Parameters
 from chemosense.studies.compare.plan import NEW_LINES, plan
-from chemosense.studies.compare.scoring import CHANCE
 from chemosense.studies.compare.tables import FDR, OVERALL, TABLES, baselines, part, tabulate
 from chemosense.suite import provenance
 from chemosense.suite.cache import Cache
@@ -69,12 +68,10 @@ def _tested(lines: Lines) -> pd.Series:
 
 
 def _subset(lines: Lines) -> str:
+    if not lines.is_subset:
+        return ""
     drugs = f"{len(lines.drugs):,} of {lines.response.shape[1]:,} drugs"
-    return (
-        f"This is a subset: {drugs} and {_tested(lines).sum():,} of {lines.of_lines:,} lines."
-        if lines.is_subset
-        else ""
-    )
+    return f"This is a subset: {drugs} and {_tested(lines).sum():,} of {lines.of_lines:,} lines."
 
 
 def _copies(lines: Lines, most: int) -> str:
@@ -87,13 +84,13 @@ def _copies(lines: Lines, most: int) -> str:
 def _write_page(
     to: Path, tables: Mapping[str, pd.DataFrame], panel: Panel, lines: Lines, p: Parameters, has_report: bool
 ) -> None:
-    methods, curves = tables["summary"]["method"].unique().tolist(), tables["learning_curves"]
+    summary, drug_tests = tables["summary"], tables["drug_tests"]
+    methods = summary["method"].unique().tolist()
     base, *other_baselines = baselines(methods)
-    main = figures.methods(tables["summary"], base, subset=lines.is_subset)
-    tested = _tested(lines)
-    drug_scores = part(tables["scores"], NEW_LINES, OVERALL)
-    drug_tests = tables["drug_tests"][tables["drug_tests"]["against"] == base]
-    first_tests = part(drug_tests, NEW_LINES, OVERALL)
+    main = figures.methods(summary, base, subset=lines.is_subset)
+    against_base = drug_tests[drug_tests["against"] == base]
+    drug_scores, first_tests = (part(table, NEW_LINES, OVERALL) for table in (tables["scores"], against_base))
+    by_metric = summary.groupby("metric", sort=False)
     page = render(
         "compare.html",
         has_report=has_report,
@@ -102,25 +99,21 @@ def _write_page(
         subset=_subset(lines),
         copies=_copies(lines, most=len(lines.copies)),
         count=count,
-        n_tested=int(tested.sum()),
-        labels=lines.labels[tested].nunique().to_dict(),
-        methods=methods,
-        scopes=set(tables["summary"]["scope"]),
-        tests=tables["summary"].groupby("test", sort=False)["drugs"].max().to_dict(),
+        labels=lines.labels[_tested(lines)],
+        tables=tables,
         p=p,
         finding=finding(tables),
         baseline=base,
         main=main,
-        means={metric: _means(tables["summary"], metric) for metric in CHANCE},
+        means={name: _by_question(rows, "score", lambda x: two(x.item())) for name, rows in by_metric},
         differences=figures.differences(tables["differences"], [base, *other_baselines, RIDGE]),
         drugs=figures.drugs(first_tests),
-        tallies=_tallies(drug_tests),
+        tallies=_by_question(against_base, "result", _tally),
         each_drug=_each_drug(drug_scores, first_tests),
-        best=best_methods(drug_scores, part(tables["drug_tests"], NEW_LINES, OVERALL)),
-        curves=None if curves.empty else figures.learning_curves(curves),
-        n_detailed=curves["drug"].nunique(),
+        best=best_methods(drug_scores, part(drug_tests, NEW_LINES, OVERALL)),
+        curves=figures.learning_curves(tables["learning_curves"]),
         generalises=FEWEST_DRUGS_TO_GENERALISE,
-        tables={name: holds for name, holds in TABLES.items() if len(tables[name])},
+        contents=TABLES,
         given={name: provenance.shown(value) for name, value in p if value is not None},
         hashes=provenance.input_hashes(dict(p)) if panel.is_own else provenance.embedded_hashes(),
         versions=provenance.versions(),
@@ -130,22 +123,16 @@ def _write_page(
         write_whole(to / "methods.png", main.png())
 
 
-def _by_question(table: pd.DataFrame, cell: Any) -> list[dict[str, str]]:
-    """A row for each test and scope, and a column for each method, filled by `cell(its rows)`."""
+def _by_question(table: pd.DataFrame, column: str, cell: Callable[[pd.Series], str]) -> list[dict[str, str]]:
+    """A row for each test and scope, and a column for each method, filled by `cell(its values)`."""
     return [
-        {"test": f"{test}, {scope}"}
-        | {str(method): cell(rows) for method, rows in question.groupby("method", sort=False)}
+        {"test": f"{test}, {scope}"} | question.groupby("method", sort=False)[column].agg(cell).to_dict()
         for (test, scope), question in table.groupby(["test", "scope"], sort=False)
     ]
 
 
-def _means(summary: pd.DataFrame, metric: str) -> list[dict[str, str]]:
-    return _by_question(summary[summary["metric"] == metric], lambda rows: two(rows["score"].item()))
-
-
-def _tallies(tests: pd.DataFrame) -> list[dict[str, str]]:
-    results = ("better", "undecided", "worse")
-    return _by_question(tests, lambda rows: " / ".join(str((rows["result"] == r).sum()) for r in results))
+def _tally(results: pd.Series) -> str:
+    return " / ".join(str((results == result).sum()) for result in ("better", "undecided", "worse"))
 
 
 def best_methods(scores: pd.DataFrame, tests: pd.DataFrame) -> dict[Any, tuple[str, bool]]:

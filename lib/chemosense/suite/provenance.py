@@ -2,10 +2,11 @@
 
 import platform
 from collections.abc import Mapping
-from hashlib import file_digest
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+from pooch import file_hash
 
 from chemosense.locations import DATA
 from chemosense.suite.folder import RunState
@@ -24,15 +25,9 @@ def state_of(paper: str, parameters: Mapping[str, Any], checked: Mapping[str, An
     return RunState(paper=paper, parameters=given, versions=versions(), data=input_hashes(checked))
 
 
-def sha256(path: Path) -> str:
-    """A file's SHA-256."""
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
-
-
 def embedded_hashes() -> dict[str, str]:
     """The SHA-256 of each embedded table."""
-    return {file.name: sha256(file) for file in sorted((DATA / "embedded").iterdir())}
+    return {file.name: file_hash(file) for file in sorted((DATA / "embedded").iterdir())}
 
 
 def input_hashes(checked: Mapping[str, Any]) -> dict[str, str]:
@@ -41,7 +36,9 @@ def input_hashes(checked: Mapping[str, Any]) -> dict[str, str]:
     for name, value in checked.items():
         several = isinstance(value, tuple)
         each |= {f"{name} {k}": part for k, part in enumerate(value, 1)} if several else {name: value}
-    return {f"{name}: {v.name}": sha256(v) for name, v in each.items() if isinstance(v, Path) and v.is_file()}
+    return {
+        f"{name}: {v.name}": file_hash(v) for name, v in each.items() if isinstance(v, Path) and v.is_file()
+    }
 
 
 def shown(value: Any) -> str:
