@@ -44,7 +44,7 @@ def test_a_model_of_format_1_opens_and_predicts_as_it_did(kind, tmp_path, capsys
         main(["predict", str(KEPT / f"{kind}.zip"), str(KEPT / "new.csv"), "--out", f"{tmp_path}/p.csv"]) == 0
     )
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv"), pd.read_csv(KEPT / f"{kind}.csv"))
-    assert "Do not rely on drug1," in capsys.readouterr().out
+    assert "Do not rely on the scores for drug1:" in capsys.readouterr().out
     assert (load_model(KEPT / f"{kind}.zip").held_out["p"] <= 0.01).tolist() == [True, False]
 
 
@@ -96,10 +96,14 @@ def test_absent_genes_count_by_their_weight():
     gap = model.predict(NEW.assign(G29=[np.nan] * 11 + [9]), "drug0")
     np.testing.assert_allclose(slight["predicted"][:11], gap["predicted"][:11])
     assert "predicted" not in heavy
-    assert "lack 3 of the 30 genes" in heavy.attrs["doubts"][0]
-    with pytest.raises(InputError, match="Too few genes are shared to predict 'drug0'"):
-        model.predict(NEW.iloc[:, 10:], "drug0")
-    assert set(model.predict(NEW.iloc[:, 10:])["drug"]) == {"drug1"}
+    assert "Absent are 'G" in heavy.attrs["doubts"][0]
+    for lacking in (NEW.iloc[:, 10:], NEW.mask(np.tile(np.arange(30) < 10, (12, 1)))):
+        with pytest.raises(InputError, match=r"Too few genes are shared\. .* matter for 'drug0'"):
+            model.predict(lacking, "drug0")
+        assert set(model.predict(lacking).dropna(subset="score")["drug"]) == {"drug1"}
+    gaps = NEW.copy()
+    gaps.iloc[0, :3] = gaps.iloc[1, :10] = np.nan
+    assert model.predict(gaps, "drug0")[["score", "percentile", "predicted"]].count().tolist() == [11, 11, 10]
     with pytest.raises(InputError, match="Too few genes are shared: "):
         model.predict(NEW.iloc[:, :12])
 

@@ -244,7 +244,7 @@ def test_the_saved_model_repeats_the_new_predictions(paper, shift, first_gene, t
     model = load_model(tmp_path / "model.zip")
     assert ("predicted" in analysis.new_predictions) == (not shift)
     pd.testing.assert_frame_equal(model.predict(new.iloc[:, ::-1].T), analysis.new_predictions)
-    assert model.held_out["score"].tolist() == analysis.checked.signals["score"].tolist()
+    assert model.held_out["low"].tolist() == analysis.for_new_samples.checked.signals["low"].tolist()
 
 
 def test_the_saved_arrays_score_as_the_fit_does(paper):

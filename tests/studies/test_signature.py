@@ -3,12 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import zscore
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
 from statsmodels.api import OLS, add_constant
 from tests.studies.simulated import PLANTED, as_classes, labelled, load, sections, tables
 
 from chemosense import DiagonalLDA, FixedSignature, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting
 from chemosense.errors import InputError
+from chemosense.studies.analysis import load_data
 from chemosense.studies.signature import Analysis, Parameters, text
 
 UP = dict.fromkeys(PLANTED, 1.0)
@@ -50,7 +53,39 @@ def test_a_signed_list_is_never_turned_round(change):
         run(change(tables()), signature=pd.Series(UP) * sign, n_permutations=19) for sign in (1, -1)
     )
     assert [x.checked.signals["p"][0] for x in (forwards, backwards)] == [0.05, 1]
+    (score, low, high), middle = forwards.estimates[0], forwards.assessment.measure.chance
+    assert backwards.estimates[0] == pytest.approx([2 * middle - x for x in (score, high, low)], abs=0.03)
     assert ["below every shuffle" in text.answer(x).text for x in (forwards, backwards)] == [False, True]
+
+
+def test_a_signed_lists_model_is_the_least_squares_line():
+    given = tables(60, effect=0.2)
+    found = run(given, signature=UP, new_expression=given["expression"]).new_predictions["predicted"]
+    total = zscore(given["expression"][PLANTED].to_numpy()).sum(axis=1)
+    np.testing.assert_allclose(
+        found, OLS(given["response"].to_numpy(), add_constant(total)).fit().fittedvalues
+    )
+
+
+@pytest.mark.parametrize("method", ["ridge", "pcr"])
+def test_a_regression_calls_a_rare_class(method):
+    given = tables(80, effect=0.5)
+    given = as_classes(given | {"response": given["response"] - 1})
+    analysis = run(given, method=method, new_expression=given["expression"])
+    table, sensitive = analysis.predictions, analysis.predictions["observed"] == "sensitive"
+    assert roc_auc_score(sensitive, table["score"]) == pytest.approx(analysis.estimates[0].value, abs=0.04)
+    assert sensitive.mean() < 0.25
+    for calls in (table, analysis.new_predictions):
+        assert (calls["predicted"][sensitive] == "sensitive").mean() > 0.7
+
+
+def test_the_lines_that_gave_a_list_are_left_out_under_any_spelling_with_their_replicates():
+    names = ["NCIH1650_LUNG", "twin", "pc9", "A549", *(f"line{k}" for k in range(20))]
+    given = {k: x.set_axis(names) if isinstance(x, pd.DataFrame) else x for k, x in tables().items()}
+    p = Parameters(
+        **labelled(given, group=["a", "a", *names[2:-2], "b", "b"]), signature="balko", exclude="b"
+    )
+    assert Analysis(load_data(p), p).excluded.tolist() == [*names[:4], *names[-2:]]
 
 
 def test_random_lists_are_matched_for_mean_and_variance():
@@ -105,6 +140,8 @@ def test_tissues_and_exclusions_choose_the_samples():
     given = labelled(tables(48), tissue=["Lung", "Skin", "Large Intestine"])
     analysis = run(given, tissues="lung, large intestine", exclude="LINE000")
     assert analysis.predictions["sample"].tolist() == [f"line{k:03}" for k in range(1, 48) if k % 3 != 1]
+    with pytest.raises(InputError, match="leave no sample"):
+        run(given, tissues="lung", exclude=[*given["response"].index[::3]])
     with pytest.raises(InputError, match=r"`tissues`: there is no 'lunge'.*Lung"):
         run(given, tissues="lunge")
 

@@ -112,7 +112,7 @@ class HeldOut:
     def scores(self) -> Floats:
         """Each tested sample's mean call; for repeated calls of a class, the share for less that against."""
         calls = self.calls
-        if self.classes and len(calls) > len(self.tested):
+        if self.classes and self.measure != AUC and len(calls) > len(self.tested):
             # Calls are counted, since margins from models of different sizes are on different scales.
             calls = np.where(calls > 0, 1.0, -1.0)
         return np.bincount(self.sample, calls)[self.tested] / self.times_tested[self.tested]

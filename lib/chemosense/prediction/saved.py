@@ -1,6 +1,6 @@
 """The final models of a run, which predict its new samples and, once saved, any later ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from math import isfinite
@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from chemosense.arrays import Mask
-from chemosense.assessment import Assessment
+from chemosense.arrays import Floats
+from chemosense.assessment import ALPHA, Assessment
 from chemosense.data.drugs import named_drugs
 from chemosense.data.panel import Panel, PanelScale
 from chemosense.data.tables.cohort import Cohort, new_cohort
@@ -23,10 +23,15 @@ from chemosense.data.tables.sources import Source
 from chemosense.errors import InputError
 from chemosense.prediction import archive, fits
 from chemosense.prediction.table import prediction_table
-from chemosense.wording import listing
+from chemosense.wording import listed, listing
 
 MOST_LOST_TO_RANK, MOST_LOST_TO_PREDICT = 0.5, 0.1
 """The share of a model that may rest on absent genes, for it to rank samples, and to give values too."""
+_LACKING = (
+    "New samples lack genes that matter for {}.{} A sample that lacks over a tenth of a model's weights is"
+    " only ranked, and one that lacks over half has no score. A run with `new_expression` fits on the genes"
+    " that its table names."
+)
 _BASES = {"log10": 0.1, "ln": np.exp(-1), "plus log10": 10.0}
 
 
@@ -37,7 +42,7 @@ class Drug(BaseModel):
     ----------
     held_out : its cross-validated score, by `measure`.
     margin_of_error : half the width of a 95% prediction interval; None for classes.
-    signal : the drug's row of signals.csv, which is of all the training genes.
+    signal : that score's interval, `low` to `high`, and its `p` and `q` against chance.
     """
 
     name: str
@@ -92,8 +97,8 @@ class SavedModel:
         return cls(header, training, columns, [fits.fit_of(model) for model in found.models])
 
     def tested(self, signals: pd.DataFrame) -> Self:
-        """The model with each drug's row of `Assessment.signals`."""
-        rows, header = signals.set_index("drug").select_dtypes("number"), self.header.model_copy(deep=True)
+        """The model with its own assessment's `signals`."""
+        rows, header = signals.set_index("drug")[["low", "high", "p", "q"]], self.header.model_copy(deep=True)
         for drug in header.drugs:
             drug.signal = {str(name): float(x) for name, x in rows.loc[drug.name].dropna().items()}
         return replace(self, header=header)
@@ -106,6 +111,12 @@ class SavedModel:
             for x, genes in zip(self.header.drugs, self.columns, strict=True)
         )
         return pd.DataFrame(rows)
+
+    def caution(self, drugs: Collection[str] = ()) -> str:
+        """A sentence on those of the drugs, by default all, that did not beat chance; or nothing."""
+        chosen = (drug for drug in self.header.drugs if not drugs or drug.name in drugs)
+        weak = [drug.name for drug in chosen if not drug.signal.get("q", 1) <= ALPHA]
+        return f"Do not rely on the scores for {listed(weak)}: no test showed a signal." if weak else ""
 
     def __repr__(self) -> str:
         return f"<Saved model of {listing(drug.name for drug in self.header.drugs)}>"
@@ -126,55 +137,59 @@ class SavedModel:
         known = [drug.name for drug in self.header.drugs]
         chosen = [known.index(drug) for drug in named_drugs(drugs, known) or known]
         n_used = len(np.unique(np.concatenate([self.columns[k] for k in chosen])))
-        return self.on_cohort(new_cohort(self.training, expression, n_used=max(n_used, 1), **reading), chosen)
+        cohort = new_cohort(self.training, expression, n_used=max(n_used, 1), **reading)
+        if (table := self.on_cohort(cohort, chosen))["score"].isna().all():
+            raise InputError(f"Too few genes are shared. {table.attrs['doubts'][-1]}")
+        return table
 
     def on_cohort(self, cohort: Cohort, chosen: Sequence[int] | None = None) -> pd.DataFrame:
-        """The same, for samples that have been read."""
+        """The same, for samples that have been read. A sample that lacks too much of a model has no score."""
         places = cohort.values.columns.get_indexer(self.training.genes.index)
-        lost = {k: self._share_lost(k, places < 0) for k in chosen or range(len(self.fits))}
-        doubts = self._lacking(lost, places < 0)
-        tables = (self._table(k, cohort, places, x) for k, x in lost.items() if x <= MOST_LOST_TO_RANK)
-        table = pd.concat(tables, ignore_index=True)
+        scored = {k: self._scored(k, cohort, places) for k in chosen or range(len(self.fits))}
+        table = pd.concat([self._table(k, cohort, *x) for k, x in scored.items()], ignore_index=True)
+        doubts = []
+        if drugs := [
+            self.header.drugs[k].name for k, (_, lost) in scored.items() if lost.max() > MOST_LOST_TO_PREDICT
+        ]:
+            used = pd.unique(np.concatenate([self.columns[k] for k in scored]))
+            absent = self.training.genes.index[used[places[used] < 0]]
+            doubts.append(
+                _LACKING.format(listing(drugs), f" Absent are {listing(absent)}." if len(absent) else "")
+            )
         table.attrs = {"notes": (*cohort.notes, *doubts), "doubts": (*cohort.doubts, *doubts)}
         return table
 
-    def _share_lost(self, k: int, absent: Mask) -> float:
-        """A linear model's genes count by how far each moves the score, and an SVM's alike."""
-        columns, fit = self.columns[k], self.fits[k]
+    def _scored(self, k: int, cohort: Cohort, places: np.ndarray) -> tuple[Floats, Floats]:
+        """Each sample's score, and the share of the model that rests on genes that the sample lacks."""
+        fit, columns, X, floor = (
+            self.fits[k],
+            self.columns[k],
+            cohort.values.to_numpy(),
+            self.header.log_floor,
+        )
+        # A linear model's genes count by how far each moves the score, and an SVM's alike.
         sd = np.nan_to_num(self.training.genes["sd"].to_numpy()[columns])
-        part = np.abs(fit["weights"]) * sd if "weights" in fit else np.ones(len(columns))
-        return float(part[absent[columns]].sum() / (part.sum() or 1))
+        share = np.abs(fit["weights"]) * sd if "weights" in fit else np.ones(len(columns))
+        score, lost = np.empty((2, len(X)))
+        for part in in_parts(len(X), max(len(columns), fit.get("duals", columns).size)):
+            values = X[part].take(places[columns], axis=1)
+            values[:, places[columns] < 0] = np.nan
+            score[part] = fits.scores(fit, values if floor is None else np.maximum(values, floor))
+            lost[part] = np.isnan(values) @ share / (share.sum() or 1)
+        return np.where(lost > MOST_LOST_TO_RANK, np.nan, score), lost
 
-    def _lacking(self, lost: Mapping[int, float], absent: Mask) -> list[str]:
-        used = pd.unique(np.concatenate([self.columns[k] for k in lost]))
-        if not len(genes := self.training.genes.index[used[absent[used]]]):
-            return []
-        text = f"The new samples lack {len(genes):,} of the {len(used):,} genes in use: {listing(genes, 3)}."
-        refit = "Give them to the run as `new_expression`, and it will fit on the genes that they have."
-        if drugs := [self.header.drugs[k].name for k, x in lost.items() if x > MOST_LOST_TO_RANK]:
-            text += f" Too few genes are shared to predict {listing(drugs)}."
-        if len(drugs) == len(lost):
-            raise InputError(f"{text} {refit}")
-        effect = "An absent gene counts as its training mean, and a model that has lost over"
-        return [f"{text} {effect} {MOST_LOST_TO_PREDICT:.0%} of its weight only ranks the samples. {refit}"]
-
-    def _table(self, k: int, cohort: Cohort, places: np.ndarray, lost: float) -> pd.DataFrame:
-        drug, X, floor = self.header.drugs[k], cohort.values.to_numpy(), self.header.log_floor
-        places, score = places[self.columns[k]], np.empty(len(X))
-        for part in in_parts(len(X), max(len(places), self.fits[k].get("duals", places).size)):
-            values = X[part].take(places, axis=1)
-            values[:, places < 0] = np.nan
-            score[part] = fits.scores(self.fits[k], values if floor is None else np.maximum(values, floor))
-        held_out = np.nan if drug.held_out is None else drug.held_out
-        table = prediction_table(cohort.values.index, drug.name, score, held_out)
+    def _table(self, k: int, cohort: Cohort, score: Floats, lost: Floats) -> pd.DataFrame:
+        drug = self.header.drugs[k]
+        table = prediction_table(cohort.values.index, drug.name, score, np.float64(drug.held_out))
         # Centring fixes a cohort's mean score, and absent genes draw the scores together.
-        if cohort.centred or lost > MOST_LOST_TO_PREDICT:
+        if cohort.centred or lost.min() > MOST_LOST_TO_PREDICT:
             return table
+        known = table["score"].where(lost <= MOST_LOST_TO_PREDICT)
         if (margin := drug.margin_of_error) is None:
-            return table.assign(predicted=np.where(score > 0, "sensitive", "resistant"))
-        table = table.assign(predicted=score, low=score - margin, high=score + margin)
+            return table.assign(predicted=(known.dropna() > 0).map({True: "sensitive", False: "resistant"}))
+        table = table.assign(predicted=known, low=known - margin, high=known + margin)
         base = _BASES.get(self.header.response_scale)
-        return table.assign(concentration=base**score) if base else table
+        return table.assign(concentration=base**known) if base else table
 
     def to_bytes(self) -> bytes:
         """The contents of `model.zip`."""

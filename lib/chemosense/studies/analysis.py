@@ -412,15 +412,17 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     @cached_property
     def for_new_samples(self) -> Self:
-        """The analysis of the genes that the new samples share."""
+        """The analysis of the genes that the new samples share. Its random genes are not reported."""
         genes = (self.new_cohort or self.block).values.columns
-        return self if len(genes) == self.block.values.shape[1] else replace(self, only_genes=genes)
+        whole = len(genes) == self.block.values.shape[1]
+        return self if whole else replace(self.but(n_random=1), only_genes=genes)
 
     @cached_property
     def model(self) -> SavedModel:
-        """Each drug's final model."""
+        """Each drug's final model; on a user's tables, with its own test against chance."""
         shared = self.for_new_samples
-        return SavedModel.of(shared.assessment, self.reference, self.panel, shared.log_floor)
+        model = SavedModel.of(shared.assessment, self.reference, self.panel, shared.log_floor)
+        return model.tested(shared.checked.signals) if self.is_own else model
 
     @cached_property
     def new_predictions(self) -> pd.DataFrame | None:

@@ -224,9 +224,9 @@ def new_samples(a: BaseAnalysis) -> Section | Skipped:
     """Predictions for the samples of `new_expression`."""
     if a.new_cohort is None or (table := a.new_predictions) is None:
         return Skipped("no new_expression table was given.")
-    text = f"{' '.join(a.new_cohort.notes)} These predictions are only as good as the held-out results above."
-    if a.is_own and a.p.n_permutations and len(weak := a.checked.signals.query("not q <= @ALPHA")):
-        text += f" Do not rely on those for {listed(weak['drug'])}, which showed no signal."
+    text = f"{' '.join(table.attrs['notes'])} {a.model.caution() if a.is_own else ''}"
+    if a.for_new_samples is not a:
+        text += " These models are of the shared genes alone, so their held-out scores may differ."
     if a.new_cohort.centred:
         meaning = """Centring gives any cohort the training mean, so no class or concentration can be read
             from it. The score only puts these samples in order, from resistant to sensitive."""
@@ -246,7 +246,7 @@ def answer(a: BaseAnalysis, in_brief: Callable[[Any], str], also: Callable = lam
     tables["drugs_left_out"] = pd.DataFrame(a.left_out.items(), columns=["drug", "reason"])
     if a.is_own:
         said = say(summary(a.checked), also(a), **tables, signals=a.checked.signals)
-        return replace(said, files={"model.zip": a.model.tested(a.checked.signals).to_bytes()})
+        return replace(said, files={"model.zip": a.model.to_bytes()})
     if a.p.names_drugs:
         left_out = f"Left out: {by_reason(a.left_out)}" if a.left_out else ""
         return say(summary(a.checked), left_out, in_brief(a), **tables, signals=a.checked.signals)

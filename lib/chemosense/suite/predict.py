@@ -7,11 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from chemosense.assessment import ALPHA
 from chemosense.errors import InputError, did_you_mean
 from chemosense.files import write_csv
 from chemosense.prediction.gdsc import predict_gdsc
-from chemosense.prediction.saved import SavedModel, load_model
+from chemosense.prediction.saved import load_model
 from chemosense.prediction.transfer import transfer_gist
 from chemosense.wording import count, listed, span
 
@@ -35,7 +34,8 @@ def run_prediction(model: str, expression: Path, parameters: Mapping[str, Any], 
     else:
         saved = load_model(model)
         table = saved.predict(expression, **parameters)
-        notes, doubts, trust = table.attrs["notes"], table.attrs["doubts"], _of_saved(saved, table)
+        notes, doubts = table.attrs["notes"], table.attrs["doubts"]
+        trust = [_held_out(table, saved.header.drugs[0].measure), saved.caution(set(table["drug"]))]
     write_csv(out, table)
     done = f"{count(table['sample'].nunique(), 'sample')} × {count(table['drug'].nunique(), 'drug')}"
     said = [*(f"Check: {note}" if note in doubts else note for note in notes), "", *trust, ""]
@@ -45,6 +45,8 @@ def run_prediction(model: str, expression: Path, parameters: Mapping[str, Any], 
 
 def _check_free(out: Path) -> None:
     """Earlier predictions may be replaced, and nothing else."""
+    if out.suffix.lower() not in (".csv", ""):
+        raise InputError(f"Predictions are written as CSV, so {out.name} should end in .csv.")
     if out.exists():
         with out.open("rb") as file:
             if file.read(len(_FIRST_COLUMNS)) != _FIRST_COLUMNS:
@@ -53,10 +55,3 @@ def _check_free(out: Path) -> None:
 
 def _held_out(table: pd.DataFrame, measure: str) -> str:
     return f"Held-out {measure}: {span(table['held_out'].dropna().unique(), 'z.2f')}."
-
-
-def _of_saved(saved: SavedModel, table: pd.DataFrame) -> list[str]:
-    drugs = [drug for drug in saved.header.drugs if drug.name in set(table["drug"])]
-    weak = [drug.name for drug in drugs if not drug.signal.get("q", 1) <= ALPHA]
-    caution = f" Do not rely on {listed(weak)}, for which the run showed no signal." if weak else ""
-    return [_held_out(table, drugs[0].measure) + caution]

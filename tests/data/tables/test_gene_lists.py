@@ -29,6 +29,10 @@ def read(tmp_path, text, name="genes.csv"):
         "t,gene\n1.5,CDH1\n-2,VIM\n0.5,NOVEL1\n",
         "gene,weight,direction\nCDH1,1.5,up\nVIM,2,down\nNOVEL1,0.5,up\n",
         "gene,weight\nCDH1,1\nCDH1,2\nVIM,-2\nNOVEL1,0.5\nACTB,0\nTotal,1.5\n",
+        "gene,logFC,Up/Down\nCDH1,1.5,up\nVIM,2,down\nNOVEL1,0.5,up\nACTB,0,up\n",
+        "gene,weight,group\nCDH1,1.5,sensitive\nVIM,-2,resistant\nNOVEL1,0.5,sensitive\n",
+        ",baseMean,log2FoldChange,stat\nCDH1,90,1.5,3\nVIM,80,-2,-4\nNOVEL1,9,0.5,2\n",
+        "logFC\tt\tB\nCDH1\t1.5\t3\t1\nVIM\t-2\t-4\t2\nNOVEL1\t0.5\t2\t-1\n",
         ",gene,weight\n0,CDH1,1.5\n1,VIM,-2\n2,NOVEL1,0.5\n",
     ],
 )
@@ -58,6 +62,7 @@ def test_signs(text, tmp_path):
         ("a.txt", "# from the supplement\nNOVEL1\nCDH1\nSEPT9"),
         ("a.txt", "NOVEL1, CDH1, SEPT9\n"),
         ("a.csv", "rank,gene,description\n1,NOVEL1,new\n2,CDH1,cadherin 1\n3,SEPT9,septin 9\n"),
+        ("a.csv", '"","x"\n"1","NOVEL1"\n"2","CDH1"\n"3","SEPT9"\n'),
         ("a.gmt", "OURS\tfrom a paper\tNOVEL1\tCDH1\tSEPT9\n"),
     ],
 )
@@ -65,6 +70,11 @@ def test_no_signs(name, text, tmp_path):
     weights = read(tmp_path, text, name)
     assert weights.index.tolist() == ["NOVEL1", "CDH1", "SEPT9"]
     assert weights.isna().all()
+
+
+@pytest.mark.parametrize("text", ["VIM,-2", "gene,weight,direction\nVIM,2,down\n"])
+def test_one_gene_that_goes_down(text, tmp_path):
+    assert read(tmp_path, text).to_dict() == {"VIM": -2}
 
 
 def test_a_workbook_and_tables_in_memory(tmp_path):
@@ -85,7 +95,13 @@ def test_a_workbook_and_tables_in_memory(tmp_path):
         ("gene,fold\nCDH1,2.5\nVIM,0.4\n", "not clear whether 'fold'"),
         ("gene,a,b\nCDH1,1,-1\nVIM,-1,1\n", "not clear whether"),
         ("gene,weight\nCDH1,1\nVIM,\n", "direction of 'VIM' is missing"),
-        ("gene,direction\nCDH1,up\nVIM,either\n", "direction of 'VIM' is missing or cannot be read"),
+        ("gene,direction\nCDH1,up\nVIM,either\n", "direction of 'VIM' is missing"),
+        ("gene,weight,direction\nCDH1,1,up\nEGFR,1,up\nVIM,2,\n", "direction of 'VIM' is missing"),
+        ("gene,weight,direction\nCDH1,1,up\nVIM,-2,up\n", "direction of 'VIM' .* both ways"),
+        ("gene,direction\nCDH1,1\nVIM,0\n", "direction of 'VIM'"),
+        ("Up\nCDH1\nDown\nVIM\n", "'Down' among its genes"),
+        ("gene,Higher in resistant\nCDH1,down\nVIM,up\n", "positive for resistance"),
+        ("gene,log2FC (resistant vs sensitive)\nCDH1,-1\nVIM,2\n", "positive for resistance"),
         ("gene,sign\nCDH1,+\ncdh1,-\n", "both up and down"),
         ("gene,weight\nCDH1,0\n", "other than zero"),
         ("CDH1,VIM\nEGFR,ACTB\n", "several columns"),

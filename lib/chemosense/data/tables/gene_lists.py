@@ -32,9 +32,9 @@ GeneSource: TypeAlias = "sources.Source | pd.Series | tuple[str, ...]"
 
 _SIGNS = dict.fromkeys(words("+ ↑ up upregulated pos positive high higher sensitive"), 1.0)
 _SIGNS |= dict.fromkeys(words("- − – ↓ down downregulated dn neg negative low lower resistant"), -1.0)
-_WEIGHTS = words(
-    "weight weights coefficient coef beta logfc log2fc log2foldchange sign direction regulation higherin"
-)
+_SIZES = words("weight weights coefficient coef beta logfc log2fc log2foldchange avglog2fc")
+_DIRECTIONS = words("sign direction regulation higherin updown")
+_HEADINGS = {*IDENTIFIERS, *_SIZES, *_DIRECTIONS}
 _NO_WEIGHTS = NOT_EXPRESSION | {"rank", "p", "q", "no", "number"}
 
 
@@ -71,7 +71,8 @@ def read_gene_list(source: GeneSource, symbols: pd.Series, sheet: Sheet = None) 
     columns = zip_longest(*map(sources.clean_names, _rows(source, sheet)), fillvalue="")
     cells = pd.DataFrame(list(columns), dtype=object).T
     cells = cells.loc[(cells != "").any(axis=1), (cells != "").any()]
-    cells = pd.DataFrame((cells.T if len(cells) == 1 else cells).to_numpy())
+    on_one_line = len(cells) == 1 and cells.map(_sign).isna().all(axis=None)
+    cells = pd.DataFrame((cells.T if on_one_line else cells).to_numpy())
     ours = {gene_key(gene) for gene in (*symbols.index, *symbols)}
     is_gene = cells.apply(lambda column: _known(column, ours))
     if not is_gene.any(axis=None):
@@ -92,6 +93,10 @@ def read_gene_list(source: GeneSource, symbols: pd.Series, sheet: Sheet = None) 
             )
         weights = _weights(
             header, body[~body[at].map(heading_key).isin({"", *SUMMARIES})].set_index(at), name
+        )
+    if len(sections := weights.index[weights.index.map(heading_key).isin(_SIGNS)].difference(list(symbols))):
+        raise InputError(
+            f"{name} has {listing(sections)} among its genes. Put each gene's direction beside it."
         )
     return GeneList(name, _one_each(weights.set_axis(mend_names(weights.index.tolist())), name))
 
@@ -116,7 +121,7 @@ def _rows(source: GeneSource, sheet: Sheet) -> Iterable[list[str]]:
 def _known(column: pd.Series, ours: set[str]) -> pd.Series:
     """Some headings and directions are also the symbols of genes."""
     names = pd.Series(mend_names(column.tolist()))
-    plain = names.map(heading_key).isin({*IDENTIFIERS, *_NO_WEIGHTS, *_WEIGHTS, *_SIGNS, "t"})
+    plain = names.map(heading_key).isin({*_HEADINGS, *_NO_WEIGHTS, *_SIGNS, "t", "stat"})
     return names.map(gene_key).isin(ours) | (ontology.entrez_ids(names).notna().to_numpy() & ~plain)
 
 
@@ -124,8 +129,10 @@ def _split(cells: pd.DataFrame, first_gene: int) -> tuple[list[str], pd.DataFram
     """The header, if any, and the rows of genes. Those above the first known gene may be genes too."""
     for at in reversed(range(first_gene)):
         row = cells.loc[at].tolist()
-        if {*map(heading_key, row)} & {*IDENTIFIERS, *_WEIGHTS} or not np.isnan([*map(_sign, row)]).any():
-            return row, cells[at + 1 :]
+        if {*map(heading_key, row)} & _HEADINGS or not np.isnan([*map(_sign, row)]).any():
+            # R gives its row names no heading, which leaves the header one cell short.
+            short = not row[-1] and all(row[:-1]) and not {*map(heading_key, row)} & IDENTIFIERS
+            return ["", *row[:-1]] if short else row, cells[at + 1 :]
     filled, numbers = cells != "", cells.map(is_number)
     unlike = (filled != filled.loc[first_gene]) | (numbers != numbers.loc[first_gene])
     titles = (unlike.any(axis=1) | cells[0].str.contains("[ :#]"))[:first_gene]
@@ -141,33 +148,40 @@ def _sign(cell: str) -> float:
 
 
 def _weights(header: list[str], others: pd.DataFrame, name: str) -> pd.Series:
-    """The column that is headed as weights, or else the only one that looks like them."""
-    values = others.map(_sign).astype(np.float64)
-    likely = [at for at in values if values[at].count() > len(values) / 2]
-    likely = [at for at in likely if heading_key(header[at]) not in _NO_WEIGHTS]
-    if headed := [at for at in find(header, _WEIGHTS) if at in values]:
-        # Sizes without a sign take it from a column of directions.
-        first, last = values[headed[0]], values[headed[-1]]
-        at, values[headed[0]] = (
-            headed[0],
-            first * last if (first > 0).all() and set(last) == {1, -1} else first,
-        )
-    elif not likely:
-        return pd.Series(np.nan, others.index)
-    elif len(likely) == 1 and ((values[likely[0]] < 0).any() or (values[likely[0]] == 1).all()):
-        at = likely[0]
-    else:
-        columns = listing(header[at] or f"column {int(at) + 1}" for at in likely)
-        raise InputError(
-            f"In {name}, it is not clear whether {columns} gives the genes' directions. Head the column of"
-            " signs or weights `weight`, or remove the numbers."
-        )
-    if len(unread := others.index[~np.isfinite(values[at])]):
-        raise InputError(
-            f"In {name}, the direction of {listing(unread, 3)} is missing or cannot be read. Give"
-            " each a number, + or -, or up or down; or give none of them any."
-        )
-    return values[at]
+    """A column of sizes, one of directions, or both; each is known by its heading or else by its cells."""
+    values, keys = others.map(_sign).astype(np.float64), [heading_key(heading) for heading in header]
+    numbers = others.map(is_number).any()
+    likely = [at for at in values if values[at].count() > len(values) / 2 and keys[at] not in _NO_WEIGHTS]
+    directions = [at for at in values if keys[at] in _DIRECTIONS or (at in likely and not numbers[at])]
+    sizes = [at for at in find(header, _SIZES) if at in values][:1]
+    unknown = [
+        at for at in likely if numbers[at] and not (len(values) > 1 and (np.diff(values[at]) == 1).all())
+    ]
+    if unknown and not sizes + directions:
+        if len(unknown) > 1 or not ((values[unknown[0]] < 0).any() or (values[unknown[0]] == 1).all()):
+            columns = listing(header[at] or f"column {int(at) + 1}" for at in unknown)
+            raise InputError(
+                f"In {name}, it is not clear whether {columns} gives the genes' directions. Head a column"
+                " `weight` if negative means down, so take logs of ratios first; or remove the numbers."
+            )
+        sizes = unknown
+    weights = pd.Series(np.nan, others.index)
+    for at in sizes + directions:
+        if "resist" in keys[at]:
+            raise InputError(
+                f"In {name}, {quote(header[at])} may be positive for resistance. Give a column `weight`"
+                " that is positive for the genes that are higher in sensitive samples."
+            )
+        unread = ~np.isfinite(values[at]) | ((values[at] == 0) & (at in directions))
+        if at in directions and (weights < 0).any():
+            unread |= weights * values[at] < 0
+        if unread.any():
+            raise InputError(
+                f"In {name}, the direction of {listing(others.index[unread], 3)} is missing, unreadable or"
+                " given both ways. Give each a number, + or -, or up or down; or give none of them any."
+            )
+        weights = values[at] if weights.isna().all() else weights.abs() * np.sign(values[at])
+    return weights
 
 
 def _one_each(weights: pd.Series, name: str) -> pd.Series:

@@ -1,5 +1,6 @@
 """One method or one gene list, on each drug, through the common checks."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from math import ceil
 
@@ -8,12 +9,11 @@ import pandas as pd
 
 from chemosense.assessment import Controls, Task
 from chemosense.data import lung
-from chemosense.data.names import line_key
 from chemosense.data.panel import Panel
 from chemosense.data.tables.gene_lists import GeneList, read_gene_list
+from chemosense.data.tables.matching import shared_names
 from chemosense.errors import did_you_mean
 from chemosense.evaluation import folds
-from chemosense.evaluation.intervals import cross_validated_r
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.base import PathEstimator
 from chemosense.methods.dlda import DiagonalLDA
@@ -35,6 +35,11 @@ MOST_RANKED = 200
 """How many genes are listed for a drug that is not featured."""
 
 
+def _among(labels: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    """Which rows hold one of the names, under any spelling."""
+    return np.array([shared_names(map(str, row), names) > 0 for row in labels.to_numpy()])
+
+
 class Analysis(BaseAnalysis[Parameters, Task]):
     """No published number applies, so GDSC is analysed as a user's tables are."""
 
@@ -49,9 +54,12 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def excluded(self) -> pd.Index:
         """Balko's list was chosen on some of GDSC's lines, which therefore cannot test it."""
-        names = self.data.samples.index
-        own = lung.training_lines()["line"] if isinstance(self.p.signature, str) else []
-        return names[self._matching("exclude", names.to_frame()) | names.isin(own)]
+        names = self.data.samples.index.to_series()
+        groups = names if self.data.groups is None else self.data.groups
+        labels, trained = pd.concat([names, groups], axis=1), isinstance(self.p.signature, str)
+        theirs = [*lung.training_lines().index, *lung.training_lines()["line"]] if trained else []
+        named = self._matching("exclude", labels) | _among(labels, theirs)
+        return names.index[groups.isin(groups[named])]
 
     @cached_property
     def panel(self) -> Panel:
@@ -59,16 +67,16 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         kept = ~known.index.isin(self.excluded)
         if self.p.tissues and [*map(str.lower, self.p.tissues)] != ["all"]:
             kept &= self._matching("tissues", known.filter(["tissue", "cancer_type"]))
+        if not kept.any():
+            raise self.p.refusal("no_sample")
         return self.data if kept.all() else self.data.subset(known.index[kept])
 
     def _matching(self, parameter: str, labels: pd.DataFrame) -> np.ndarray:
         """Which samples have, among their labels, one of the parameter's names."""
-        keys, names = labels.astype(str).map(line_key).to_numpy(), getattr(self.p, parameter) or ()
-        for name in names:
-            if line_key(name) not in keys:
-                hint = did_you_mean(name, map(str, pd.unique(labels.to_numpy().ravel())))
-                raise self.p.refusal("unknown", parameter=parameter, name=name, hint=hint)
-        return np.isin(keys, [*map(line_key, names)]).sum(axis=1) > 0
+        names, known = getattr(self.p, parameter) or (), [*map(str, pd.unique(labels.to_numpy().ravel()))]
+        for name in (name for name in names if not shared_names([name], known)):
+            raise self.p.refusal("unknown", parameter=parameter, name=name, hint=did_you_mean(name, known))
+        return _among(labels, names)
 
     @property
     def labels(self) -> dict[str, pd.Series]:
@@ -153,7 +161,9 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         if self.protocol.listed is None:
             return usual
         bins = protocol.expression_bins(self.reference.genes["mean"], self.reference.genes["sd"])
-        return protocol.MatchedControls(**vars(usual), listed=self.protocol.listed, bins=bins)
+        return protocol.MatchedControls(
+            **vars(usual), listed=self.protocol.listed, bins=bins, signed=self.is_fixed
+        )
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -170,8 +180,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         rows = []
         for task, held in zip(self.tasks, self.assessment.held_out, strict=True):
             if (general := self.general_sensitivity(task)) is not None:
-                shared, left = protocol.beyond(task, held, general)
-                rows.append((task.drug, shared, *cross_validated_r(left, len(task.lines) - 1)))
+                rows.append((task.drug, *protocol.beyond(task, held, general, self.is_fixed)))
         return pd.DataFrame(rows, columns=["drug", "general_r", "partial_r", "low", "high"])
 
     @cached_property

@@ -1,7 +1,7 @@
 """What the `signature` notebook can be asked."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import pandas as pd
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
@@ -36,7 +36,8 @@ class Parameters(CommonParameters):
     panels: ClassVar[tuple[str, ...]] = ("gdsc",)
     refusals: ClassVar[Mapping[str, str]] = {
         "few_listed": "Too few of the signature's genes are in {where}: {n_found} of {n_listed}, where half"
-        " are needed. Missing are {missing}. Use the same kind of gene name in each, or give a `probe_map`.",
+        " are needed. Missing are {missing}. The list needs the table's names or their symbols.",
+        "no_sample": "`tissues` and `exclude` leave no sample.",
         "unknown": "`{parameter}`: there is no {name!r} among the samples or their tissues.{hint}",
     }
 
@@ -45,6 +46,12 @@ class Parameters(CommonParameters):
     signature: Annotated[Any, PlainValidator(_gene_list)] | None = Field(None, description="A gene list.")
     tissues: Names | None = Field(None, description="The tissues or cancer types to keep; None for all.")
     exclude: Names | None = Field(None, description="Samples to leave out, such as those that gave the list.")
+
+    @model_validator(mode="after")
+    def _list_is_used_whole(self) -> Self:
+        if self.n_genes and self.signature is not None:
+            raise ValueError("Give `signature` or `n_genes`, not both: a list is used whole.")
+        return self
 
     @model_validator(mode="before")
     @classmethod

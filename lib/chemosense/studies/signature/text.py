@@ -30,13 +30,18 @@ _METHODS = {
 _BALKO = "that of Balko et al. (2006), weighted by fold change in its training lines, where one is known"
 
 
+def _samples(a: Analysis) -> str:
+    kept = f"The samples were of {listed(a.p.tissues, len(a.p.tissues))}." if a.p.tissues else ""
+    return kept + (f" Left out beforehand: {listed(a.excluded, 12)}." if len(a.excluded) else "")
+
+
 def account(a: Analysis) -> Section:
     """What was read, and is analysed."""
-    opening = f"Kept: {listed(a.p.tissues)}." if a.p.tissues else ""
-    opening += (
-        f" Left out, so that they cannot flatter the list: {listed(a.excluded)}." if len(a.excluded) else ""
-    )
-    return shared.described(a.panel, opening)
+    return shared.described(a.panel, _samples(a))
+
+
+def _name(a: Analysis) -> str:
+    return _BALKO if isinstance(a.p.signature, str) or a.gene_list is None else a.gene_list.name
 
 
 def _predictor(a: Analysis) -> str:
@@ -56,7 +61,7 @@ def gene_list(a: Analysis) -> Section | Skipped:
     found = a.listed[["listed"]].assign(gene=a.expression.columns[a.listed["column"]])
     table = pd.DataFrame({"listed": weights.index, "weight": weights.to_numpy()}).merge(found, how="left")
     missing = table.loc[table["gene"].isna(), "listed"]
-    text = f"""The list is {_BALKO if isinstance(a.p.signature, str) else a.gene_list.name}. Of its
+    text = f"""The list is {_name(a)}. Of its
         {count(len(weights), "gene")}, {len(weights) - len(missing):,} were found."""
     text += f" Missing: {listed(missing, 12)}; gene_list.csv has them all." if len(missing) else ""
     if not a.is_fixed:
@@ -112,13 +117,14 @@ def methods(a: Analysis) -> Section:
     text = f"""Response to {listed(drugs) if len(drugs) < 4 else count(len(drugs), "drug")}
         ({a.panel.response_units}) was predicted from expression ({a.block.units}) in
         {span(len(task.lines) for task in a.tasks)} independent samples, by {_predictor(a)}."""
+    text += f" {_samples(a)}"
     if a.gene_list and a.listed is not None:
         n_listed, n_found = len(a.gene_list.weights), a.listed["listed"].nunique()
-        text += f" Of the {n_listed:,} listed genes, {n_found:,} were measured."
+        text += f" The list was {_name(a)}; {n_found:,} of its {n_listed:,} genes were measured."
     if a.tasks[0].classes and a.panel.response_scale != "classes":
         text += " The outer thirds of the response were classed as sensitive and resistant."
     rounds = span(len(task.splits) // N_FOLDS for task in a.tasks)
-    text += f""" Performance ({found.measure.name}) was estimated by stratified {N_FOLDS}-fold
+    text += f""" Performance ({found.measure.name}) was estimated by {N_FOLDS}-fold
         cross-validation (rounds: {rounds}), with every step fitted within the training folds, and any
         replicates or near-copies kept in one fold."""
     if found.signals["p"].count():
@@ -126,8 +132,8 @@ def methods(a: Analysis) -> Section:
         ways[-1:] = [f"and again {ways[-1]}"] if "tissue" in found.labels else ways[-1:]
         text += f" P-values came from repeating it on {n_shuffles:,} {', '.join(['permutations', *ways])}."
         if len(a.tasks) > 1:
-            text += f""" Their number was adapted to each drug (Besag and Clifford), and the false discovery
-                rate was controlled at {ALPHA:.0%} (Benjamini and Hochberg)."""
+            text += f""" A drug got fewer once it was hopeless (Besag and Clifford), or more if it beat all of
+                them, and the false discovery rate was controlled at {ALPHA:.0%} (Benjamini and Hochberg)."""
     if any(found.against_random):
         matched = ", matched for mean expression and variance" if a.gene_list else ""
         text += (
