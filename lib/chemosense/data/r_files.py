@@ -1,6 +1,7 @@
 """Reading the R files among the downloads."""
 
 import gzip
+import io
 import struct
 import warnings
 from pathlib import Path
@@ -32,9 +33,9 @@ def read_first_slot(path: Path, columns: list[str]) -> pd.DataFrame:
     rdata builds several Python objects for each string of every slot, which takes 15 s on TCGA's mutations.
     """
     stream = _Stream(gzip.decompress(path.read_bytes()))
-    stream.take(14)  # The format and three version numbers.
-    stream.take(stream.integer())  # The name of the encoding.
-    stream.take(8)  # The headers of the object and of its list of slots.
+    stream.read(14)  # The format and three version numbers.
+    stream.read(stream.integer())  # The name of the encoding.
+    stream.read(8)  # The headers of the object and of its list of slots.
     stream.item()  # The slot's name.
     values, attributes = stream.item()
     table = dict(zip(attributes["names"][0], values, strict=True))
@@ -47,7 +48,7 @@ def _text(values: Any, attributes: dict[str, Any]) -> pd.Series:
     return pd.Series(values, dtype="str")
 
 
-class _Stream:
+class _Stream(io.BytesIO):
     """As much of R's serialisation format ("R Internals", section 1.8) as a data frame needs."""
 
     SYMBOL, PAIR, LOGICALS, INTEGERS, REALS, STRINGS, LIST, POINTER = 1, 2, 10, 13, 14, 16, 19, 22
@@ -55,27 +56,16 @@ class _Stream:
     HAS_ATTRIBUTES, HAS_TAG = 1 << 9, 1 << 10
 
     def __init__(self, data: bytes) -> None:
-        self.data, self.at = data, 0
+        super().__init__(data)
         self.seen: list[Any] = []
 
-    def take(self, size: int) -> bytes:
-        self.at += size
-        return self.data[self.at - size : self.at]
-
     def integer(self) -> int:
-        return int.from_bytes(self.take(4), signed=True)
+        return int.from_bytes(self.read(4), signed=True)
 
     def strings(self, count: int) -> list[str | None]:
-        data, at, header = self.data, self.at, struct.Struct(">4xi").unpack_from
-        strings: list[str | None] = [None] * count
-        for index in range(count):
-            (size,) = header(data, at)
-            at += 8
-            if size >= 0:  # NA has a length of −1.
-                strings[index] = data[at : at + size].decode()
-                at += size
-        self.at = at
-        return strings
+        """Each comes after its flags and its length, which is −1 for NA."""
+        read, header = self.read, struct.Struct(">4xi").unpack
+        return [read(size).decode() if (size := header(read(8))[0]) >= 0 else None for _ in range(count)]
 
     def item(self) -> tuple[Any, dict[str, Any]]:
         """The next object and its attributes. A list of pairs comes back as a dictionary."""
@@ -96,9 +86,9 @@ class _Stream:
                 self.seen.append(None)
                 value = self.item(), self.item()
             case self.LOGICALS | self.INTEGERS:
-                value = np.frombuffer(self.take(4 * self.integer()), ">i4").astype(np.int32)
+                value = np.frombuffer(self.read(4 * self.integer()), ">i4").astype(np.int32)
             case self.REALS:
-                value = np.frombuffer(self.take(8 * self.integer()), ">f8").astype(np.float64)
+                value = np.frombuffer(self.read(8 * self.integer()), ">f8").astype(np.float64)
             case self.STRINGS:
                 value = self.strings(self.integer())
             case self.LIST:
