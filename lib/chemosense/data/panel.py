@@ -47,8 +47,10 @@ class Block:
 
     def on_features(self, names: pd.Index) -> "Block":
         """The same block, for the named features."""
+        if names.equals(self.values.columns):
+            return self
         present = None if self.present is None else self.present[names]
-        features = self.features if self.features.empty else self.features.loc[names]
+        features = self.features.reindex(names)
         return replace(self, values=self.values[names], features=features, present=present)
 
     def subset(self, samples: pd.Index) -> "Block":

@@ -7,12 +7,10 @@ import pandas as pd
 from chemosense.data import ontology
 from chemosense.data.gdsc import gdsc
 from chemosense.data.tables.blocks import measured_values
-from chemosense.data.tables.cells import read_cells
-from chemosense.data.tables.features import describe_features, mapped_names
+from chemosense.data.tables.cohort import check_gaps, read_new_samples
 from chemosense.data.tables.genes import average_repeats, gene_key
 from chemosense.data.tables.limits import MAX_SAMPLES
 from chemosense.data.tables.notes import Notes
-from chemosense.data.tables.profiles import read_profiles
 from chemosense.data.tables.sources import Source
 from chemosense.data.tables.workbooks import Sheet
 from chemosense.errors import InputError
@@ -29,18 +27,15 @@ def on_gdsc_genes(
     Names alone decide which genes are shared: were values to count, samples would affect each other's scores.
     """
     genes = gdsc().blocks["transcripts"].values.columns
-    cells = None if probe_map is None else read_cells(probe_map, "probe_map", sheet, Notes())
     # Small numbers may be the names of samples, so they are no sign of where the genes are.
     ids = (str(number) for number in ontology.entrez_ids(genes).dropna() if number > MAX_SAMPLES)
-    known = {*map(gene_key, genes), *ids, *(() if cells is None else mapped_names(cells))}
-    profiles = read_profiles(expression, "expression", sheet, notes, known_genes=known, otherwise="rows")
+    known = {*map(gene_key, genes), *ids}
+    profiles, symbols = read_new_samples(expression, "expression", known, probe_map, sheet, notes)
     name, table = profiles.name, profiles.values
-    symbols = describe_features(profiles, cells, notes).get(
-        "symbol", pd.Series(index=table.columns, dtype="str")
-    )
     # TCGA and GENCODE join a symbol to an id with a bar.
     parts = table.columns.to_series().str.split("|", n=1, expand=True)
-    namings = (_matched(names.fillna(""), genes) for names in (symbols, *(parts[k] for k in parts)))
+    given = (symbols, *(parts[k] for k in parts))
+    namings = (_matched(names.fillna(""), genes) for names in given if names is not None)
     matched = max(namings, key=pd.Series.nunique).dropna()
     shared = genes[genes.isin(matched)]
     if len(shared) < FEWEST_GENES:
@@ -56,13 +51,7 @@ def on_gdsc_genes(
     matched = matched.sort_values(key=shared.get_indexer)
     values = measured_values(table[matched.index], name, notes).set_axis(matched.tolist(), axis=1)
     values = values if matched.is_unique else average_repeats(values)
-    gaps = len(shared) - values.count(axis=1)
-    if len(patchy := values.index[2 * gaps > len(shared)]):
-        raise InputError(
-            f"In {name}, {listing(patchy)} lack over half of the shared genes. Remove those samples, or the "
-            "genes that were not measured."
-        )
-    if gaps.any():
+    if (gaps := check_gaps(values, name)).any():
         (notes.doubt if 20 * gaps.max() > len(shared) else notes.add)(
             f"Each missing value counts as its gene's mean rank in GDSC, which blurs the sample's scores. "
             f"{listing([gaps.idxmax()])} lacks the most: {count(gaps.max(), 'gene')}."

@@ -140,3 +140,26 @@ def test_what_could_change_the_predictions_is_a_doubt(lung):
     assert new_cohort(panel, lung[40:]).doubts == ()
     assert "change with the cohort" in new_cohort(panel, elsewhere(lung[40:])).doubts[0]
     assert "only these are used" in new_cohort(panel, lung[40:].iloc[:, ::3]).doubts[0]
+
+
+@pytest.mark.parametrize("header", [["ID", "Gene Symbol"], ["probe", "gene"]])
+def test_the_map_of_the_new_samples_is_not_needed_for_training_on_symbols(header, lung):
+    probes = [f"{at}_at" for at in range(lung.shape[1])]
+    probe_map = pd.DataFrame(zip(probes, lung.columns, strict=True), columns=header)
+    training = trained_on(lung, probe_map=probe_map)
+    assert training.genes["symbol"].tolist() == lung.columns.tolist()
+    cohort = new_cohort(training, lung[40:].set_axis(probes, axis=1).T, probe_map=probe_map)
+    np.testing.assert_array_equal(cohort.values, lung[40:])
+
+
+@pytest.mark.parametrize(
+    ("probe_map", "message"),
+    [
+        ({"ID": ["1_at"], "symbol": ["EGFR"]}, "No column .* holds the probes"),
+        ({"gene": ["ENSG0"], "hgnc": ["EGFR"]}, "under 'gene', but no other column of symbols"),
+    ],
+)
+def test_a_map_that_gives_no_symbols_is_refused_for_its_fault(probe_map, message, lung):
+    ids = [f"ENSG{at}" for at in range(lung.shape[1])]
+    with pytest.raises(InputError, match=message):
+        trained_on(lung.set_axis(ids, axis=1), probe_map=pd.DataFrame(probe_map))

@@ -64,9 +64,8 @@ def transcript_block(
         notes.add(f"As `{setting}` says, the values in {name} were taken to be {scales.TREATMENT[scale]}.")
     scale = scale or scales.find_scale(values, name, present is not None, setting, notes)
     features = describe_features(profiles, probe_map, notes)
-    return _kept(
-        replace(scales.as_block(values, scale, name, setting), features=features, present=present), keep
-    )
+    block = replace(scales.as_block(values, scale, name, setting), features=features, present=present)
+    return block.on_features(keep)
 
 
 def _present_calls(calls: Profiles, values: pd.DataFrame, notes: Notes) -> pd.DataFrame:
@@ -100,16 +99,14 @@ def marker_block(markers: Profiles, samples: pd.Index, namings: list[list[str]],
         notes.add(f"The markers in {name} take more than two values, and are analysed as they stand.")
     if len(absent := samples[places < 0]):
         notes.add(f"{name} has no markers for {count(len(absent), 'sample')}: {listing(absent)}.")
-    values, features = (
-        pd.DataFrame(matrix, samples, markers.values.columns),
-        describe_features(markers, None, notes),
-    )
+    values = pd.DataFrame(matrix, samples, markers.values.columns)
+    features = describe_features(markers, None, notes)
     block = Block(values, "binary" if binary else "log", "0 or 1" if binary else "marker value", features)
-    return _kept(block, _informative(values, name, "marker", notes))
+    return block.on_features(_informative(values, name, "marker", notes))
 
 
-def _informative(written: pd.DataFrame, name: str, noun: str, notes: Notes) -> np.ndarray:
-    """Which features are neither constant nor mostly missing."""
+def _informative(written: pd.DataFrame, name: str, noun: str, notes: Notes) -> pd.Index:
+    """The features that are neither constant nor mostly missing."""
     matrix = written.to_numpy()
     missing = np.isnan(matrix)
     profiled = ~missing.all(axis=1)
@@ -126,11 +123,4 @@ def _informative(written: pd.DataFrame, name: str, noun: str, notes: Notes) -> n
     notes.left_out(written.columns[sparse], noun, "missing in over half of the samples")
     if total := int(gaps[keep].sum()):
         notes.add(f"{name} has {count(total, 'missing value')}, to be filled in inside each fold.")
-    return keep
-
-
-def _kept(block: Block, keep: np.ndarray) -> Block:
-    if keep.all():
-        return block
-    present = None if block.present is None else block.present.loc[:, keep]
-    return replace(block, values=block.values.loc[:, keep], features=block.features[keep], present=present)
+    return written.columns[keep]

@@ -13,7 +13,7 @@ from chemosense.data.tables.choices import check_choice
 from chemosense.data.tables.features import describe_features, mapped_names
 from chemosense.data.tables.notes import Notes
 from chemosense.data.tables.platforms import Platform, Reference, in_parts, needs_centring
-from chemosense.data.tables.profiles import read_profiles
+from chemosense.data.tables.profiles import Profiles, read_profiles
 from chemosense.data.tables.scales import ExpressionScale
 from chemosense.data.tables.sources import Source
 from chemosense.data.tables.workbooks import Sheet
@@ -55,28 +55,14 @@ def new_cohort(
     `platform`, "same" or "other", overrides that comparison. `new_expression_scale` is needed if the scale is
     neither the training file's nor evident, and `probe_map` if the new table has probes for symbols.
     A model that is known to use only `n_used` genes asks for fewer shared ones.
-
-    Examples
-    --------
-    >>> from chemosense.data.tables.own import own_panel
-    >>> from chemosense.locations import DATA
-    >>> panel = own_panel(DATA / "examples" / "expression.csv", DATA / "examples" / "ic50.csv", "low")
-    >>> cohort = new_cohort(Reference.of(panel.blocks["transcripts"]), DATA / "examples/new_expression.csv")
-    >>> cohort.values.shape, cohort.centred
-    ((6, 1000), False)
     """
     check_choice(_SCALE, new_expression_scale, ExpressionScale)
     check_choice("platform", platform, Platform)
     symbols = training.genes["symbol"]
     known = {genes.gene_key(name) for name in (*symbols.index, *symbols)}
     notes = Notes()
-    cells = None if probe_map is None else read_cells(probe_map, "probe_map", sheet, Notes())
-    mapped = set() if cells is None else mapped_names(cells)
-    profiles = read_profiles(new_expression, "new_expression", sheet, notes, known_genes=known | mapped)
+    profiles, described = read_new_samples(new_expression, "new_expression", known, probe_map, sheet, notes)
     name, written = profiles.name, measured_values(profiles.values, profiles.name, notes)
-    # The map may be the training platform's, and is not needed where the names already agree.
-    useful = not mapped.isdisjoint(map(genes.gene_key, written.columns))
-    described = describe_features(profiles, cells if useful else None, notes).get("symbol")
     ours, theirs = _common_names(symbols, written.columns, described)
     shared, parts = _shared(ours, theirs, name, n_used), list(in_parts(*written.shape))
 
@@ -97,10 +83,7 @@ def new_cohort(
     for part in parts:
         matrix[part] = on_scale(part, scale)
     values = pd.DataFrame(matrix, written.index, shared, copy=False)
-    if len(patchy := values.index[[2 * np.isnan(row).sum() > len(shared) for row in matrix]]):
-        raise InputError(
-            f"In {name}, {listing(patchy)} lack over half of the shared genes. Remove those samples."
-        )
+    check_gaps(values, name)
     (notes.doubt if 2 * len(shared) < len(ours) and n_used is None else notes.add)(
         f"{name} has {len(shared):,} of the {count(len(ours), 'training gene')}; only these are used to "
         "predict it."
@@ -108,6 +91,38 @@ def new_cohort(
     if centred := needs_centring(values, training, platform, name, notes):
         training.standardise(matrix, shared)
     return Cohort(values, centred, tuple(notes.all), tuple(notes.doubts))
+
+
+def read_new_samples(
+    source: Source | Sequence[Source],
+    role: str,
+    known: set[str],
+    probe_map: Source | None,
+    sheet: Sheet,
+    notes: Notes,
+) -> tuple[Profiles, pd.Series | None]:
+    """Profiles with some of the `known` genes or of the map's probes, and their symbols if any are given.
+
+    Only `new_expression` stands beside a training table, whose map this may be.
+    """
+    cells = None if probe_map is None else read_cells(probe_map, "probe_map", sheet, Notes())
+    mapped, is_alone = set() if cells is None else mapped_names(cells), role != "new_expression"
+    profiles = read_profiles(
+        source, role, sheet, notes, known_genes=known | mapped, otherwise="rows" if is_alone else None
+    )
+    is_for_it = is_alone or not mapped.isdisjoint(map(genes.gene_key, profiles.values.columns))
+    return profiles, describe_features(profiles, cells if is_for_it else None, notes).get("symbol")
+
+
+def check_gaps(values: pd.DataFrame, name: str) -> pd.Series:
+    """How many of the shared genes each sample lacks. Over half is refused."""
+    gaps = pd.Series([np.isnan(row).sum() for row in values.to_numpy()], values.index)
+    if len(patchy := values.index[2 * gaps > values.shape[1]]):
+        raise InputError(
+            f"In {name}, {listing(patchy)} lack over half of the shared genes. Remove those samples, or the "
+            "genes that were not measured."
+        )
+    return gaps
 
 
 def _common_names(ours: pd.Series, names: pd.Index, symbols: pd.Series | None) -> tuple[pd.Series, list[str]]:

@@ -38,8 +38,8 @@ def describe_features(profiles: Profiles, probe_map: Cells | None, notes: Notes)
         features["symbol"] = pd.array(_symbols(features["symbol"].tolist(), found["symbol"]), dtype="str")
     if "position" in found:
         features["position"] = pd.to_numeric(features["position"], errors="coerce")
-    if probe_map is not None:
-        features["symbol"] = _mapped_symbols(features.index, probe_map)
+    if probe_map is not None and (symbols := _mapped_symbols(features.index, probe_map, notes)) is not None:
+        features["symbol"] = symbols
         mapped = f"{features['symbol'].count():,} of {count(len(features), 'probe')}"
         notes.add(f"{probe_map.name} gives a gene symbol to {mapped}.")
     return features
@@ -56,7 +56,8 @@ def _symbols(cells: list[str], heading: str) -> list[str | None]:
     return [None if is_missing(symbol) else symbol for symbol in first]
 
 
-def _mapped_symbols(probes: pd.Index, cells: Cells) -> pd.Series:
+def _mapped_symbols(probes: pd.Index, cells: Cells, notes: Notes) -> pd.Series | None:
+    """The symbol of each probe; None if they are symbols already, as when the map is for new samples."""
     keys = [gene_key(probe) for probe in probes]
     known = set(keys)
     columns = [[gene_key(cell) for cell in cells.column(at)] for at in range(len(cells.header))]
@@ -66,11 +67,16 @@ def _mapped_symbols(probes: pd.Index, cells: Cells) -> pd.Series:
             f"No column of {cells.name} holds the probes of the expression table, such as "
             f"{quote(probes[0])}. Give the map for this platform as `probe_map`, or none."
         )
-    others = headings.find(cells.header, headings.SYMBOL) or (range(2) if len(columns) == 2 else [])
+    headed = headings.find(cells.header, headings.SYMBOL)
+    # A first column that is headed "gene" may hold ids.
+    if headed == [probe_at] and (probe_at or headings.heading_key(cells.header[0]) not in ("gene", "genes")):
+        notes.add(f"{cells.name} was not needed for a table of symbols, such as {quote(probes[0])}.")
+        return None
+    others = headed or (range(2) if len(columns) == 2 else [])
     if (symbol_at := next((at for at in others if at != probe_at), None)) is None:
         raise InputError(
-            f"{cells.name} has no column of gene symbols among {listing(cells.header, 12)}. Give a map that "
-            "has one, headed 'symbol', or none."
+            f"{cells.name} has the expression table's names under {quote(cells.header[probe_at])}, but no "
+            f"other column of symbols among {listing(cells.header, 12)}. Head one 'symbol', or give no map."
         )
     pairs = zip(columns[probe_at], _symbols(cells.column(symbol_at), cells.header[symbol_at]), strict=True)
     # Reversed, so that a probe that is listed twice keeps its first symbol.

@@ -21,6 +21,7 @@ _DATES = [
 ]
 _DATE_START = r"(?:\d{1,4}[-. /]|[FMASOND][a-zä]{2,3}[- ]\d)"
 _FAMILIES = {"MARCH": (("mar", "mär", "mrz", "03"), range(3, 12)), "SEPT": (("sep", "09"), range(1, 15))}
+_FAMILIES |= {"SEP": (("sep", "09"), range(15, 16)), "DEC": (("dec", "12"), range(1, 2))}
 """MARC1 and MARC2 become the same dates as MARCH1 and MARCH2, so those cannot be restored."""
 
 
@@ -32,9 +33,7 @@ def _restored(date: re.Match[str]) -> str | None:
     for family, (months, members) in _FAMILIES.items():
         if month in months and day in members:
             return f"{family}{day}"
-    return {("sep", 15): "SEP15", ("09", 15): "SEP15", ("dec", 1): "DEC1", ("12", 1): "DEC1"}.get(
-        (month, day)
-    )
+    return None
 
 
 def mend_names(names: list[str], notes: Notes | None = None) -> list[str]:

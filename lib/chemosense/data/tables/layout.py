@@ -132,10 +132,8 @@ def _is_units(row: list[str]) -> bool:
 def _aligned(header: list[str], top: Rows) -> list[str]:
     """R writes no heading for its row names, which leaves the header one cell short."""
     width = Counter(map(len, top)).most_common(1)[0][0]
-    if width != len(header) + 1:
+    if width != len(header) + 1 or not any(row[-1].strip() for row in top if len(row) == width):
         return header
-    if not any(row[-1].strip() for row in top if len(row) == width):
-        return [*header, ""]
     splits_a_number = heading_key(header[0]) in IDENTIFIERS and is_number(top[0][1])
     return header if splits_a_number else ["", *header]
 

@@ -77,8 +77,6 @@ def all_names(namings: Iterable[Iterable[str]]) -> Collection[str]:
 
 def shared_names(names: Iterable[str], known: Collection[str]) -> int:
     """How many of the known samples are among these names, under any spelling."""
-    if not known:
-        return 0
     wanted = {line_key(_bare(name)) for name in known} - {""}
     return len(wanted.intersection(line_key(_bare(name)) for name in set(names)))
 

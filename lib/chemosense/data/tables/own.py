@@ -56,13 +56,6 @@ def own_panel(
     Panel
         The samples that have both a profile and a response, in the order and spelling of the profiles.
         `notes` is the account of what was read, and `doubts` the part that could change the answer.
-
-    Examples
-    --------
-    >>> from chemosense.locations import DATA
-    >>> panel = own_panel(DATA / "examples" / "expression.csv", DATA / "examples" / "ic50.xlsx", "low")
-    >>> panel.response.shape, panel.response_units
-    ((40, 3), '−log10 IC50 (µM)')
     """
     check_choice("expression_scale", expression_scale, ExpressionScale)
     check_choice("response_scale", response_scale, ResponseScale)
