@@ -162,3 +162,8 @@ def test_a_profile_with_no_response_takes_its_group_s():
     panel = own_panel(profiles, IC50, "low", samples=samples)
     assert_allclose(panel.response.loc["retry"], -np.log10(IC50.loc["HARA"]))
     assert panel.groups["retry"] == panel.groups["HARA"] != panel.groups["EKVX"]
+
+
+def test_a_line_that_is_spelt_otherwise_for_one_drug_is_still_one_line():
+    lines = LONG["cell_line"].mask(LONG["drug"] == "Paclitaxel", LONG["cell_line"].str.lower())
+    assert_as_clean(own_panel(GENES, LONG.assign(cell_line=lines), "low"))

@@ -97,7 +97,7 @@ def lay_out(cells: Cells, known: Collection[str], wanted: Wanted, notes: Notes) 
     check_repeats(cells, table, others)
     of_rows = {at for role in ("drug", "replicate", "screen") for at in columns.find(role, header)}
     described = _per_sample(cells, samples, others, named - of_rows)
-    return Readings(cells.name, _one_spelling(table, known), measure, cells.separator, described)
+    return Readings(cells.name, _united(table, known), measure, cells.separator, described)
 
 
 def _by_samples(
@@ -191,7 +191,7 @@ def _per_sample(cells: Cells, samples: pd.Series, others: list[int], named: set[
     return by_sample.first().loc[:, ~varies].fillna("")
 
 
-def _one_spelling(table: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
+def _united(table: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
     """Unite the spellings that a long table gives one sample for different drugs."""
     spellings = defaultdict(list)
     for name in table["sample"].unique():

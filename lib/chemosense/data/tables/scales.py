@@ -24,8 +24,8 @@ _UNITS = {
     "intensity": "intensity",
     "counts": "log2(CPM + 1)",
     "tpm": "log2(TPM + 1)",
+    "ratio": "log2 ratio",
 }
-_UNITS |= {"ratio": "log2 ratio"}
 TREATMENT = {
     "log": "logs, and analysed as they stand",
     "intensity": "unlogged array intensities; analyses that need logs take log2 after a floor",
