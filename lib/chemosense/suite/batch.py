@@ -44,7 +44,7 @@ def run_batch(names: Sequence[str], parameters: Mapping[str, Any], out: Path, wo
         said = "not run" if execution.not_run else f"done in {time.perf_counter() - start:.0f} s"
         states[execution].not_run = execution.not_run
         ended.append(name)
-        with folder.locked():
+        with folder.lock:
             if execution.not_run and folder.notebook(name):
                 said += "; its earlier results are kept"
             elif kept := report_on_kept(folder.publish(scratch, name, states[execution])):

@@ -53,7 +53,7 @@ class ResultsFolder:
             raise InputError(f"{path} is a file. Name a folder for the results.")
         self.path = path
         self.was_cut = False
-        self._lock = FileLock(path / _LOCK)
+        self.lock = FileLock(path / _LOCK)  # Keeps other commands and threads from changing the folder.
 
     @property
     def manifest(self) -> Manifest:
@@ -100,17 +100,10 @@ class ResultsFolder:
             raise InputError(f"{blocked} was not written by chemosense. Move it, or choose another --out.")
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other commands and threads from changing the folder."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        with self._lock:
-            yield
-
-    @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A temporary folder on the same file system. Those of commands that were killed are removed."""
         with ExitStack() as stack:
-            with self.locked():
+            with self.lock:
                 for other in self.path.glob(".partial-????????/"):
                     with suppress(Timeout, OSError):
                         FileLock(other / _LOCK).acquire(blocking=False).lock.release()
@@ -127,7 +120,7 @@ class ResultsFolder:
         or if some were not made again, as when a download has gone.
         """
         names = _files_in(scratch, f"{stem}.*") | _files_in(scratch, f"{stem}/[!.]*")
-        with self.locked():
+        with self.lock:
             self.check_free(names)
             manifest, kept = self.manifest, None
             earlier = {name for name in manifest.files_of(stem) if (self.path / name).is_file()}

@@ -1,6 +1,5 @@
 """An executed notebook as a page, with its formulas typeset. For a user's tables, their analysis alone."""
 
-import ast
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any
 from latex2mathml.converter import convert
 from markupsafe import Markup
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from papermill.translators import PythonTranslator
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
@@ -52,6 +52,8 @@ def page_of(notebook: Notebook, run: Run, given: Mapping[str, Any]) -> str:
     blocks = [block for cell in cells if not (own and "paper" in tags(cell)) for block in _blocks(cell, own)]
     titles = [block.html.striptags() for block in blocks if block.level == 1 and not own]
     blocks = _without_orphans([block for block in blocks if block.level > 1])
+    # `chemosense run` takes over `out`.
+    usual = {p.name: p.default.strip('"') for p in PythonTranslator.inspect(defaults) if p.name != "out"}
     return render(
         "notebook.html",
         run=run,
@@ -59,18 +61,9 @@ def page_of(notebook: Notebook, run: Run, given: Mapping[str, Any]) -> str:
         question=titles[0] if titles else "",
         blocks=blocks,
         given=given,
-        parameters={name: shown(value) for name, value in (_assigned(defaults) | dict(given)).items()},
+        parameters={name: shown(value) for name, value in (usual | dict(given)).items()},
         colours=Markup(HtmlFormatter(style="xcode").get_style_defs(".highlight")),
     )
-
-
-def _assigned(cell: dict[str, Any]) -> dict[str, Any]:
-    """What the cell of defaults sets, but for `out`, which `chemosense run` takes over."""
-    lines = [line for line in ast.parse(cell["source"]).body if isinstance(line, ast.Assign)]
-    values = {
-        ast.unparse(line.targets[0]): getattr(line.value, "value", ast.unparse(line.value)) for line in lines
-    }
-    return {name: value for name, value in values.items() if name != "out"}
 
 
 def _blocks(cell: dict[str, Any], own: bool) -> Iterator[_Block]:

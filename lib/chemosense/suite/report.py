@@ -26,7 +26,7 @@ _DRAWN = ["chance", "lowest", "highest", "published_low", "published_high"]
 
 def write_report(folder: ResultsFolder) -> None:
     """Report on every run in the folder, whichever command made it."""
-    with folder.locked(), folder.scratch() as scratch:
+    with folder.lock, folder.scratch() as scratch:
         _write(folder, scratch)
         folder.publish(scratch, "index")
         folder.publish(scratch, "claims")
