@@ -16,9 +16,9 @@ from chemosense.assessment.controls import MAX_COUNT, Controls
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
 from chemosense.errors import InputError
-from chemosense.evaluation.copies import with_copies
+from chemosense.evaluation.copies import named_with_copies
 from chemosense.evaluation.cross_validation import aligned, checked_inputs, checked_splits
-from chemosense.evaluation.folds import first_rows
+from chemosense.evaluation.folds import codes
 from chemosense.evaluation.parallel import Workers
 from chemosense.evaluation.seeds import stream
 from chemosense.figures.checks import against_chance
@@ -77,7 +77,9 @@ def assess(
     groups = known.pop("groups")
     if groups is not None and pd.isna(groups).any():
         raise InputError("groups has missing values. Give a sample without replicates a group of its own.")
-    line, copies = with_copies(values, groups)
+    singly = samples if samples.is_unique else np.arange(len(samples))
+    lines, copies = named_with_copies(values, pd.Series(singly if groups is None else groups, samples))
+    line = codes(lines)
     counts = [len(set(line[target == label])) for label in (0, 1)] if classes is not None else []
     if line.max() + 1 < FEWEST_GROUPS or 1 in counts:
         raise InputError(f"An assessment needs {FEWEST_GROUPS} independent samples, with two in each class.")
@@ -99,11 +101,11 @@ def assess(
     found = EstimatorAssessment(
         protocol=protocol,
         tasks=[task],
-        lines=pd.Series(np.asarray(samples if groups is None else groups)[first_rows(line)[line]], samples),
+        lines=lines,
         genes=genes.to_series(),
         labels={name: each for name, each in labels.items() if each.nunique() > 1},
         controls=Controls(seed=random_state, n_permutations=n_permutations, workers=Workers(n_jobs)),
-        copies=[(samples[a], samples[b]) for a, b in copies],
+        copies=copies,
         class_names=() if classes is None else classes,
     )
     _ = found.held_out  # An estimator that cannot be fitted fails here, and not at some later attribute.

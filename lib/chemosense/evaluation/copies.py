@@ -1,6 +1,7 @@
 """Finding samples that are near-copies of each other, so that they can share a fold."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
 from scipy.linalg import orth
@@ -41,6 +42,12 @@ def with_copies(X: ArrayLike, groups: ArrayLike | None = None) -> tuple[Indices,
     for first, *others in sorted(_sets_of_copies(values)):
         pairs += [(first, other) for other in others if joined.merge(group[first], group[other])]
     return codes([joined[k] for k in group]), pairs
+
+
+def named_with_copies(X: ArrayLike, groups: pd.Series) -> tuple[pd.Series, list[tuple[str, str]]]:
+    """The same by name, from each sample's group. Groups that are joined take the name of the first."""
+    (group, pairs), names = with_copies(X, groups), groups.index
+    return groups.iloc[first_rows(group)[group]].set_axis(names), [(names[a], names[b]) for a, b in pairs]
 
 
 def _sets_of_copies(X: Floats) -> list[list[int]]:

@@ -26,8 +26,8 @@ from chemosense.data.tables.scales import log_values
 from chemosense.errors import InputError, MissingDownload
 from chemosense.estimate import Estimate
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
-from chemosense.evaluation.copies import with_copies
-from chemosense.evaluation.folds import codes, first_rows
+from chemosense.evaluation.copies import named_with_copies
+from chemosense.evaluation.folds import codes
 from chemosense.methods.correlation import pearson
 from chemosense.prediction.saved import SavedModel
 from chemosense.studies.parameters import CommonParameters
@@ -128,12 +128,9 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     @cached_property
     def _grouping(self) -> tuple[pd.Series, list[tuple[str, str]]]:
-        names, block = self.response.index, self.panel.blocks.get("transcripts")
-        given = names.to_series() if self.panel.groups is None else self.panel.groups
-        if not self.is_own or block is None:
-            return given, []
-        group, pairs = with_copies(log_values(block), given)
-        return given.iloc[first_rows(group)[group]].set_axis(names), [(names[a], names[b]) for a, b in pairs]
+        block = self.panel.blocks.get("transcripts")
+        given = self.response.index.to_series() if self.panel.groups is None else self.panel.groups
+        return named_with_copies(log_values(block), given) if self.is_own and block else (given, [])
 
     @property
     def lines(self) -> pd.Series:

@@ -87,6 +87,20 @@ def test_the_training_platform_without_its_logs(lung):
     np.testing.assert_allclose(new_cohort(trained_on(logs), 2 ** logs[40:41]).values, logs[40:41])
 
 
+def test_genes_are_found_under_their_aliases(lung):
+    known = lung.rename(columns={lung.columns[0]: "ZEB1", lung.columns[1]: "RBM35A"})
+    new = known[40:].rename(columns={"ZEB1": "TCF8", "RBM35A": "ESRP1"})
+    assert_frame_equal(new_cohort(trained_on(known), new).values, known[40:], check_names=False)
+
+
+def test_counts_keep_their_scale_when_genes_are_absent_or_added(lung):
+    counts = (2 ** (lung + 9)).round()
+    training = trained_on(counts, expression_scale="counts")
+    whole, fewer = (new_cohort(training, new).values for new in (counts[40:], counts[40:].iloc[:, ::2]))
+    assert abs((fewer - whole).mean(axis=None)) < 0.05
+    assert_frame_equal(new_cohort(training, counts[40:].assign(MALAT1X=1e6)).values, whole)
+
+
 def test_probes_meet_symbols_through_a_map(lung):
     probes = [f"{at}_at" for at in range(lung.shape[1])]
     probe_map = pd.DataFrame({"ID": probes, "Symbol": lung.columns})

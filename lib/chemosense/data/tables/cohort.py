@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chemosense.data import ontology
 from chemosense.data.tables import genes, scales
 from chemosense.data.tables.blocks import measured_values
 from chemosense.data.tables.cells import read_cells
@@ -64,11 +65,18 @@ def new_cohort(
     profiles, described = read_new_samples(new_expression, "new_expression", known, probe_map, sheet, notes)
     name, written = profiles.name, measured_values(profiles.values, profiles.name, notes)
     ours, theirs = _common_names(symbols, written.columns, described)
+    ours = _with_aliases(ours, theirs)
     shared, parts = _shared(ours, theirs, name, n_used), list(in_parts(*written.shape))
 
     def on_scale(part: slice, scale: ExpressionScale) -> pd.DataFrame:
-        logs = scales.log_values(scales.as_block(written.iloc[part], scale, name, _SCALE))
-        return genes.average_repeats(logs.set_axis(theirs, axis=1))[ours[shared]].set_axis(shared, axis=1)
+        # Counts per million depend on which genes a table lists, so depth is measured on the shared ones.
+        by_shared = scale == training.scale == "counts"
+        kept = pd.Index(theirs).isin(ours) if by_shared else slice(None)
+        block = scales.as_block(written.iloc[part].set_axis(theirs, axis=1).loc[:, kept], scale, name, _SCALE)
+        logs = genes.average_repeats(scales.log_values(block))[ours[shared]].set_axis(shared, axis=1)
+        reads = 2 ** training.genes["mean"] - 1
+        whole = not by_shared or len(shared) == len(ours)
+        return logs if whole else np.log2((2**logs - 1) * (reads[shared].sum() / reads.sum()) + 1)
 
     # The training file's scale is tried first: one sample alone may not show its scale as a batch would.
     scale = new_expression_scale or training.scale
@@ -135,6 +143,14 @@ def _common_names(ours: pd.Series, names: pd.Index, symbols: pd.Series | None) -
     schemes = [(training.map(genes.gene_key), own), (ours.map(genes.gene_key), by_symbol)]
     by_name, by_symbols = (keys.isin(theirs).sum() for keys, theirs in schemes)
     return schemes[int(by_symbols > 1.1 * by_name)]
+
+
+def _with_aliases(ours: pd.Series, theirs: list[str]) -> pd.Series:
+    """The training genes' keys, but the new table's where it has a gene under another symbol."""
+    lacking, spare = ours[~ours.isin(theirs)].unique(), sorted(set(theirs).difference(ours))
+    found = ontology.match_genes(lacking, spare).dropna().items() if len(lacking) and spare else ()
+    aliases = {old: new for old, new in found if str(old).upper() != new.upper()}
+    return ours.map(lambda key: aliases.get(key, key))
 
 
 def _shared(ours: pd.Series, theirs: list[str], name: str, n_used: int | None) -> pd.Index:

@@ -11,8 +11,7 @@ from chemosense.data.gdsc import gdsc_response
 from chemosense.data.panel import Block, Panel
 from chemosense.data.tables.scales import log_values
 from chemosense.evaluation.classes import FEWEST_IN_A_CLASS, extremes
-from chemosense.evaluation.copies import with_copies
-from chemosense.evaluation.folds import first_rows
+from chemosense.evaluation.copies import named_with_copies
 from chemosense.evaluation.seeds import stream
 from chemosense.studies.compare.parameters import FEWEST_LINES, Parameters
 from chemosense.wording import by_reason
@@ -52,13 +51,12 @@ def prepare(panel: Panel, p: Parameters) -> Lines:
     """Average replicates and near-copies, so that a line has one fold and counts once; then draw as asked."""
     block, samples = panel.blocks["transcripts"], panel.samples.index
     logs = log_values(block)
-    group, pairs = with_copies(logs, panel.groups)
-    line = (samples if panel.groups is None else pd.Index(panel.groups))[first_rows(group)][group]
+    line, pairs = named_with_copies(logs, samples.to_series() if panel.groups is None else panel.groups)
     every_line = line.unique().tolist()
     kept = drawn(every_line, p.n_lines or len(every_line), p.seed, "lines")
 
     def by_line(table: pd.DataFrame) -> pd.DataFrame:
-        return table.loc[samples].groupby(line).mean().loc[kept]
+        return table.loc[samples].groupby(line.to_numpy()).mean().loc[kept]
 
     response = by_line(panel.response)
     if panel.response_scale == "classes":
@@ -69,7 +67,7 @@ def prepare(panel: Panel, p: Parameters) -> Lines:
     if not usable:
         raise p.refusal("no_drug", reasons=by_reason(left_out))
     drugs = drawn(usable, p.n_drugs or len(usable), p.seed, "drugs")
-    labels = panel.samples.filter(["tissue", "cancer_type"]).groupby(line).first().loc[kept]
+    labels = panel.samples.filter(["tissue", "cancer_type"]).groupby(line.to_numpy()).first().loc[kept]
     present = None if block.present is None else by_line(block.present) >= 0.5
     screens = () if panel.is_own else OTHER_SCREENS
     return Lines(
@@ -79,7 +77,7 @@ def prepare(panel: Panel, p: Parameters) -> Lines:
         response=response,
         other_screens={screen: by_line(same_drugs(gdsc_response(screen), drugs)) for screen in screens},
         left_out=left_out,
-        copies=[(samples[a], samples[b]) for a, b in pairs if line[a] in kept],
+        copies=[(a, b) for a, b in pairs if line[a] in kept],
         of_lines=len(every_line),
         is_subset=len(kept) < len(every_line) or len(drugs) + len(left_out) < response.shape[1],
     )
