@@ -82,14 +82,8 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     _add_parameters(parser)
     option = parser.add_argument
     option("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
-    option("--jobs", type=_cores, default=-1, metavar="N", help="local cores to use (default: all)")
+    option("--jobs", type=int, default=-1, metavar="N", help="local cores to use (default: all)")
     option("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://host:8786")
-
-
-def _cores(text: str) -> int:
-    if text != "-1" and not (text.isdecimal() and int(text) > 0):
-        raise argparse.ArgumentTypeError("give a number of cores, or -1 for all of them")
-    return int(text)
 
 
 def _parameters(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -68,8 +68,6 @@ def assess(
             raise InputError(f"{name} must be a whole number, zero or more, not {value!r}.")
     if n_permutations > MAX_COUNT:
         raise InputError(f"n_permutations cannot be {n_permutations}: the limit is {MAX_COUNT:,}.")
-    if not isinstance(n_jobs, Integral) or not n_jobs:
-        raise InputError(f"n_jobs must be a number of cores, or -1 for all of them, not {n_jobs!r}.")
     values, target, classes, names, features = checked_inputs(estimator, X, y)
     samples = pd.RangeIndex(len(values)) if names is None else names
     given = {"groups": groups, "tissue": tissue, "batch": batch}

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
+from numbers import Integral
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -32,8 +33,8 @@ class Workers:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        if self.n_jobs > MAX_JOBS:
-            raise InputError(f"The limit is {MAX_JOBS:,} jobs, not {self.n_jobs:,}. -1 uses every core.")
+        if not isinstance(n := self.n_jobs, Integral) or not (n == -1 or 0 < n <= MAX_JOBS):
+            raise InputError(f"Give n_jobs as a number of cores, or -1 for all: the limit is {MAX_JOBS:,}.")
 
     def map(
         self, job: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], label: str

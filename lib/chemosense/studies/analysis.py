@@ -1,11 +1,11 @@
 """What every paper's analysis has: tasks from a panel, their assessment, and the tables that follow."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -64,12 +64,14 @@ class BaseAnalysis(ABC, Generic[P, T]):
     """A paper's analysis of one panel. Each result is computed when it is first asked for, and then kept.
 
     A paper supplies `task` and `protocol`, and overrides whatever else it does in its own way.
-    `only_genes` restricts the analysis to the genes that new samples share.
+    `only_genes` restricts the analysis to the genes that new samples share. `surviving` names the panels
+    that have the paper's own samples.
     """
 
     data: Panel
     p: P
     only_genes: pd.Index | None = None
+    surviving: ClassVar[Collection[str]] = ()
 
     @classmethod
     def load(cls, p: P) -> Self:
@@ -95,8 +97,8 @@ class BaseAnalysis(ABC, Generic[P, T]):
 
     @property
     def evidence(self) -> Evidence:
-        """How much of what a claim's number rests on is the paper's."""
-        return "substitute"
+        """How much of a claim's data is the paper's: at most the samples, since its responses are lost."""
+        return "partial" if self.panel.name in self.surviving else "substitute"
 
     @cached_property
     def panel(self) -> Panel:

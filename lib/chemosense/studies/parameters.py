@@ -26,7 +26,7 @@ from chemosense.data.panel import OWN
 from chemosense.data.tables.platforms import Platform
 from chemosense.data.tables.scales import ExpressionScale, ResponseScale
 from chemosense.errors import InputError, did_you_mean
-from chemosense.evaluation.parallel import MAX_JOBS, Workers
+from chemosense.evaluation.parallel import Workers
 
 REFUSALS = {
     "no_drug": "No drug can be analysed. {reasons}",
@@ -102,7 +102,7 @@ class CommonParameters(BaseModel):
     n_permutations: int = Field(99, ge=0)
     n_random: int | None = Field(None, ge=1)
     exhaustive: bool = False
-    n_jobs: int = Field(1, ge=-1, le=MAX_JOBS)
+    n_jobs: Annotated[int, AfterValidator(lambda n: Workers(n).n_jobs)] = 1
     scheduler: str | None = None
     out: Path | None = None
 
@@ -192,13 +192,6 @@ class CommonParameters(BaseModel):
             except yaml.YAMLError:
                 return value
         return value
-
-    @field_validator("n_jobs")
-    @classmethod
-    def _some_jobs(cls, n_jobs: int) -> int:
-        if not n_jobs:
-            raise ValueError("give a number of cores, or -1 for all of them.")
-        return n_jobs
 
     @model_validator(mode="after")
     def _own_tables_are_complete(self) -> Self:

@@ -125,15 +125,16 @@ def _contrasts(
     for question, drugs in averages.items():
         rows = [(d, *p) for d in drugs for p in pairs] if by_drug else [(*p, len(drugs)) for p in pairs]
         found = means([[drug] for drug in drugs.values()] if by_drug else [[*drugs.values()]], weights)
+        # With few lines a t interval can pass the ends of the metric's scale.
+        lowest = -1.0 if question[2] == SPEARMAN else 0.0
+        scale = (lowest - 1, 1 - lowest) if pairs[0][1] else (lowest, 1)
+        found.update(found[["low", "high"]].clip(*scale))
         parts.append(pd.DataFrame([(*question, *row) for row in rows], columns=_QUESTION + names).join(found))
     return pd.concat(parts, ignore_index=True).rename(columns={"value": "difference"})
 
 
 def _as_scores(found: pd.DataFrame) -> pd.DataFrame:
-    """With few lines a t interval can pass the ends of the metric's scale."""
-    scores = found.drop(columns=["against", "p"]).rename(columns={"difference": "score"})
-    lowest = np.where(scores["metric"] == SPEARMAN, -1.0, 0.0)
-    return scores.assign(low=np.maximum(scores["low"], lowest), high=np.minimum(scores["high"], 1.0))
+    return found.drop(columns=["against", "p"]).rename(columns={"difference": "score"})
 
 
 def _with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,6 @@ import pandas as pd
 from chemosense.arrays import Floats, Mask
 from chemosense.assessment import Assessment, Test, comparison
 from chemosense.assessment.assessment import Role, score_by_genes
-from chemosense.claims.results import Evidence
 from chemosense.data.linkage_map import marker_at
 from chemosense.data.panel import Block, Panel
 from chemosense.data.yeast import PERLSTEIN_TABLE
@@ -54,11 +53,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     """Ruderfer's analysis of a panel. Its `assessment` is of transcripts, or failing those of markers."""
 
     n_listed = 50
-
-    @property
-    def evidence(self) -> Evidence:
-        """Even on the paper's strains, the rule for the classes is ours."""
-        return "partial" if self.panel.name in PAPER_STRAINS else "substitute"
+    surviving = PAPER_STRAINS
 
     @property
     def kinds(self) -> list[str]:

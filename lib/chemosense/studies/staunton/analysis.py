@@ -9,7 +9,6 @@ import pandas as pd
 
 from chemosense.arrays import Floats, Indices
 from chemosense.assessment import Controls, HeldOut, Row, Task, Test, comparison
-from chemosense.claims.results import Evidence
 from chemosense.data import drugs, nci60, ontology
 from chemosense.estimate import FEWEST_COMPOUNDS, Estimate
 from chemosense.evaluation import classes, enrichment, folds, intervals, nulls, screens
@@ -35,10 +34,7 @@ MOST_SHUFFLED_ON_GDSC = 50
 class Analysis(BaseAnalysis[Parameters, Compound]):
     """Staunton's analysis of a panel."""
 
-    @property
-    def evidence(self) -> Evidence:
-        """The NCI-60 arrays are the paper's, but the table of responses is a later release."""
-        return "partial" if self.panel.name == "nci60" else "substitute"
+    surviving = ("nci60",)
 
     # Genes
 
