@@ -28,6 +28,9 @@ class _Dealt:
     def can_move(self, task: Task) -> bool:
         return True
 
+    def moves_responses(self, protocol: Any, task: Task) -> bool:
+        return False
+
     def null(self, statistic: Any, jobs: Sequence[tuple[int, Task]], shuffles: range) -> Floats:
         return self.scores[np.ix_(shuffles, [k for k, _ in jobs])][..., None].repeat(2, axis=2)
 

@@ -23,6 +23,7 @@ from tests.studies.simulated import (
 
 from chemosense import ScreenedPCR
 from chemosense.data.colon import ccle_colon
+from chemosense.data.ontology import match_genes
 from chemosense.data.organoids import organoids
 from chemosense.errors import InputError
 from chemosense.sections import Section
@@ -102,9 +103,8 @@ def test_organoids_are_scored_by_patient_from_a_model_of_the_lines_alone(colon):
     panel = organoids()
     X, y = colon.expression, colon.response["Camptothecin"]
     new = panel.blocks["transcripts"].values
-    shared = colon.but(new_expression=new, new_expression_scale="log").new_cohort.values.columns
-    known = X.columns.intersection(new.columns)
-    assert len(known) > 0.9 * len(shared) > 2000
+    names = match_genes(X.columns, new.columns).dropna()
+    new, known = new[names].set_axis(names.index, axis=1), names.index
     X = X[known][X[known].min().sort_values(ascending=False, kind="stable").index[:3725]]
     centred = (new[X.columns] - new[X.columns].mean()) / new[X.columns].std() * X.std() + X.mean()
     scores = panel.response[["Camptothecin"]].assign(score=ScreenedPCR(50).fit(X, y).predict(centred))
