@@ -22,7 +22,7 @@ data: $(INSTALLED) ## fetch and verify the downloads
 	$(BIN)/chemosense data
 
 test: lint ## lint, type-check and test, executing every run once
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not suite"
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m "not suite"
 	$(BIN)/pytest -q -m suite
 
 lint: $(INSTALLED) ## ruff on all code, mypy on the source
