@@ -76,11 +76,11 @@ def duplicated(correlation: float, rng: np.random.Generator) -> Cohort:
     return Cohort(X[twice] + np.sqrt(1 / correlation - 1) * error, y)
 
 
-def batched(rng: np.random.Generator) -> Cohort:
+def batched(rng: np.random.Generator, n: int = N_LINES) -> Cohort:
     """Two batches, which differ by one SD in response and typically by as much in each gene."""
-    X, batch = profiles().to_numpy()[draw(rng)], np.arange(N_LINES) % 2
+    X, batch = profiles().to_numpy()[draw(rng, n)], np.arange(n) % 2
     shift = rng.normal(size=N_GENES) * X.std(axis=0)
-    return Cohort(X + np.outer(batch, shift), batch + rng.normal(size=N_LINES), batch)
+    return Cohort(X + np.outer(batch, shift), batch + rng.normal(size=n), batch)
 
 
 def one_perfect(n_drugs: int, rng: np.random.Generator) -> Cohort:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemosense.assessment import ALPHA
+from chemosense.evaluation.folds import FEWEST_UNSTRATIFIED
 from chemosense.evaluation.parallel import Workers
 from chemosense.prediction.saved import MOST_LOST_TO_PREDICT
 from chemosense.studies.signature import Analysis, Parameters
@@ -44,6 +45,12 @@ def list_beats_chance(rng: np.random.Generator) -> bool:
     return found.against_chance[0]["chance"].p <= ALPHA
 
 
+def ridge_beats_chance(rng: np.random.Generator) -> bool:
+    """With this many lines the responses are shuffled against fixed folds, here within two batches."""
+    found = _analysis(cohorts.batched(rng, FEWEST_UNSTRATIFIED + 10), rng).assessment
+    return found.against_chance[0]["chance"].p <= ALPHA
+
+
 def list_beats_random(rng: np.random.Generator) -> bool:
     cohort = cohorts.planted(STRENGTH, rng)[0]
     test = _analysis(cohort, rng, signature=_by_variance(cohort, rng)).assessment.against_random[0]
@@ -73,6 +80,7 @@ def covers(listed: bool, lost: float, rng: np.random.Generator) -> bool:
 def cells(workers: Workers) -> Iterator[Cell]:
     yield rate("a signed list", "beats chance, on noise", repeat(workers, 100, list_beats_chance), ALPHA)
     yield rate("a signed list", "beats lists like it", repeat(workers, 100, list_beats_random), ALPHA)
+    yield rate("ridge", "beats chance, on noise", repeat(workers, 300, ridge_beats_chance), ALPHA)
     for row, listed in {"a signed list": True, "ridge": False}.items():
         yield rate(row, "called specific", repeat(workers, 100, called_specific, listed), ALPHA)
         for column, lost in {"interval covers": 0, "with a tenth absent": 0.9 * MOST_LOST_TO_PREDICT}.items():
