@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import count
 from math import nan
-from typing import Any, Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -87,16 +87,14 @@ class Assessment:
         return part
 
     def _each(self, job: Callable[[Protocol, Task, HeldOut], Found], label: str) -> list[Found]:
-        items = list(enumerate(self.held_out))
-        return self.controls.workers.map(_control, (job, self.protocol, self.tasks), items, label)
+        return self.controls.each(job, self.protocol, self.tasks, label, self.held_out)
 
     # Predictions
 
     @cached_property
     def held_out(self) -> list[HeldOut]:
         """The cross-validation of each task."""
-        shared, every = (self.protocol, self.tasks), range(len(self.tasks))
-        return self.controls.workers.map(_fit, shared, every, "Cross-validating")
+        return self.controls.each(type(self.protocol).fit, self.protocol, self.tasks, "Cross-validating")
 
     @cached_property
     def models(self) -> list[Model]:
@@ -288,12 +286,3 @@ class Assessment:
         pairs = zip(self.tasks[: 1 if fixed else None], self.held_out, strict=False)
         calls = [stability.class_calls(task, held, every_size=fixed) for task, held in pairs]
         return stability.sample_errors(pd.concat(calls), self.lines.index)
-
-
-def _fit(shared: tuple[Protocol, Sequence[Task]], k: int) -> HeldOut:
-    return shared[0].fit(shared[1][k])
-
-
-def _control(shared: tuple[Any, Protocol, Sequence[Task]], item: tuple[int, HeldOut]) -> Any:
-    (job, protocol, tasks), (k, real) = shared, item
-    return job(protocol, tasks[k], real)

@@ -1,8 +1,9 @@
 """How the checks are run: their sizes, draws and folds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,11 @@ class Controls:
     together: bool = False
     workers: Workers = field(default_factory=Workers)
 
+    def each(self, job: Callable, first: Any, tasks: Sequence[Task], label: str, *more: Iterable) -> list:
+        """`job(first, task, *more)` for each task. A worker gets the profiles once, and no other's tasks."""
+        items = list(zip((replace(task, X=np.empty(0)) for task in tasks), *more, strict=True))
+        return self.workers.map(_on_task, (job, first, tasks[0].X), items, label)
+
     def draws(self, task: Task, pool: Indices, size: int) -> Iterator[Indices]:
         """Lists of random genes, without end."""
         rng = stream(self.seed, "random genes", task.drug)
@@ -76,3 +82,8 @@ class Controls:
             return cross_validated_r(held.score, len(set(lines)), null, held.centred_score)
         sizes = [len(set(lines[held.observed == label])) for label in (0, 1)]
         return cross_validated_share(held.score, min(4 / sum(1 / n for n in sizes), len(set(lines))), null)
+
+
+def _on_task(shared: tuple[Callable, Any, Floats], item: tuple[Any, ...]) -> Any:
+    (job, first, X), (task, *more) = shared, item
+    return job(first, replace(task, X=X), *more)

@@ -69,11 +69,11 @@ class Shuffler:
         return np.array(found, dtype=np.float64)
 
 
-def _responses_shuffled(shared: tuple[Shuffler, Sequence[tuple[Any, Task]], range], k: int) -> Floats:
-    """The k-th job's `scores` when a sample has the response of the one whose profile it would get."""
-    shuffler, (protocol, task), by_row = shared[0], shared[1][k], np.empty(len(shared[0].line))
+def _responses_shuffled(shared: tuple[Shuffler, range], task: Task, protocol: Any) -> Floats:
+    """A job's `scores` when a sample has the response of the one whose profile it would get."""
+    (shuffler, numbers), by_row = shared, np.empty(len(shared[0].line))
     by_row[task.rows] = task.y
-    Y = (by_row[shuffler.order(task.rows, number)[task.rows]] for number in shared[2])
+    Y = (by_row[shuffler.order(task.rows, number)[task.rows]] for number in numbers)
     fits = evaluate_together(protocol.method, task.X, Y, task.splits, task.rows)
     return np.array([[protocol.read(replace(task, y=found.y), found).score] * 2 for found in fits])
 
@@ -121,8 +121,9 @@ class Sequential:
             alike = [k for k in active if kind[k] == (start, moves_responses)]
             jobs, new = [self.jobs[k] for k in alike], range(start, end)
             if moves_responses:
-                more = shuffler.controls.workers.map(
-                    _responses_shuffled, (shuffler, jobs, new), range(len(jobs)), shuffler.label
+                protocols, tasks = zip(*jobs, strict=True)
+                more = shuffler.controls.each(
+                    _responses_shuffled, (shuffler, new), tasks, shuffler.label, protocols
                 )
             else:
                 more = list(shuffler.null(scores, jobs, new).swapaxes(0, 1))
