@@ -1,11 +1,11 @@
 """A protocol on some tasks, through every check. Each result is computed when it is first asked for."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import count
 from math import nan
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,6 @@ from chemosense.evaluation.seeds import stream
 LABEL_FOLDS, LABEL_ROUNDS = 3, 20
 """A label is learnt in folds that are large enough to be scored one by one."""
 
-Found = TypeVar("Found")
 Role = Literal["headline", "reading", "baseline", "leak"]
 Row = tuple[str, str, Role, Estimate]
 """A facet such as a drug, the id of what was scored, its role, and its score."""
@@ -85,9 +84,6 @@ class Assessment:
         part = replace(self, tasks=[self.tasks[k] for k in positions], controls=controls or self.controls)
         vars(part)["held_out"] = [self.held_out[k] for k in positions]
         return part
-
-    def _each(self, job: Callable[[Protocol, Task, HeldOut], Found], label: str) -> list[Found]:
-        return self.controls.each(job, self.protocol, self.tasks, label, self.held_out)
 
     # Predictions
 
@@ -185,8 +181,8 @@ class Assessment:
     @cached_property
     def random_genes(self) -> list[list[HeldOut]]:
         """The fit on each draw of random genes."""
-        patience = self.controls.patience(len(self.tasks))
-        return self._each(partial(self.controls.random_genes, patience=patience), "Random genes")
+        job = partial(self.controls.random_genes, patience=self.controls.patience(len(self.tasks)))
+        return self.controls.each(job, self.protocol, self.tasks, "Random genes", self.held_out)
 
     @cached_property
     def against_random(self) -> list[Test | None]:
@@ -200,7 +196,9 @@ class Assessment:
     @cached_property
     def leaks(self) -> list[HeldOut]:
         """The fit on genes that were ranked once, on all samples."""
-        return self._each(Protocol.leak, "Leaking on purpose")
+        return self.controls.each(
+            Protocol.leak, self.protocol, self.tasks, "Leaking on purpose", self.held_out
+        )
 
     def label_alone(self, k: int, label: str | None, splits: Sequence[Split] = ()) -> HeldOut:
         """The k-th task's calls from the training majority or mean of a label, or for None of all samples."""
