@@ -74,9 +74,10 @@ def new_cohort(
         kept = pd.Index(theirs).isin(ours) if by_shared else slice(None)
         block = scales.as_block(written.iloc[part].set_axis(theirs, axis=1).loc[:, kept], scale, name, _SCALE)
         logs = genes.average_repeats(scales.log_values(block))[ours[shared]].set_axis(shared, axis=1)
+        if not by_shared or len(shared) == len(ours):
+            return logs
         reads = 2 ** training.genes["mean"] - 1
-        whole = not by_shared or len(shared) == len(ours)
-        return logs if whole else np.log2((2**logs - 1) * (reads[shared].sum() / reads.sum()) + 1)
+        return np.log2((2**logs - 1) * (reads[shared].sum() / reads.sum()) + 1)
 
     # The training file's scale is tried first: one sample alone may not show its scale as a batch would.
     scale = new_expression_scale or training.scale

@@ -186,7 +186,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def ranked_genes(self) -> pd.DataFrame:
         """A linear model's genes are in the order of their `weight`, which is for one SD of the gene."""
-        tables, sd = [], self.expression.std().fillna(0).to_numpy()
+        tables, sd = [], self.reference.genes["sd"].fillna(0).to_numpy()
         for k, model in enumerate(self.assessment.models):
             weight = fit_of(model).get("weights", np.nan) * sd[model.genes]
             best = np.argsort(-np.abs(weight).round(12), kind="stable")

@@ -44,12 +44,11 @@ class Plain(Protocol):
         return path - task.y[task.training].mean() if self.regresses_classes(task) else path
 
     def read(self, task: Task, found: Evaluation) -> HeldOut:
-        held, shares = super().read(task, found), np.array([task.y[train].mean() for train, _ in task.splits])
-        return (
-            replace(held, path=found.scores - shares[held.fold, None])
-            if self.regresses_classes(task)
-            else held
-        )
+        held = super().read(task, found)
+        if not self.regresses_classes(task):
+            return held
+        shares = np.array([task.y[train].mean() for train, _ in task.splits])
+        return replace(held, path=found.scores - shares[held.fold, None])
 
     def train(self, task: Task) -> Model:
         """A signed sum is spread as widely as the response, which would overstate what it knows."""

@@ -85,7 +85,7 @@ def _specific(a: Analysis, drugs: pd.Series) -> str:
         f"""Response to {row["drug"]} has r = {two(row["general_r"])} with sensitivity to drugs in general.
         The predictions {"go" if row["low"] > 0 else "do not clearly go"} beyond that: the partial r is
         {two(row["partial_r"])} (95% interval {two(row["low"])} to {two(row["high"])})."""
-        for row in a.specificity.merge(drugs.rename("drug").head(5)).to_dict("records")
+        for row in a.specificity.merge(drugs).to_dict("records")
     )
     return " ".join(sentences)
 
@@ -152,10 +152,10 @@ def methods(a: Analysis) -> Section:
 def _also(a: Analysis) -> str:
     signals, tests, listing = a.checked.signals, a.checked.against_chance, gene_list(a)
     text = _specific(a, signals.query("q <= @ALPHA").nlargest(5, "score")["drug"])
-    backwards = signals["drug"][
-        [x["chance"].null.min() > x["chance"].observed if x else False for x in tests]
-    ]
-    if a.is_fixed and len(backwards):
+    chance = {task.drug: x["chance"] for task, x in zip(a.tasks, tests, strict=True) if x}
+    if a.is_fixed and (
+        backwards := [drug for drug, test in chance.items() if test.null.min() > test.observed]
+    ):
         text += f""" For {listed(backwards)}, the list scores below every shuffle. If its signs are
             those of resistance, they should have been reversed."""
     return f"{text}\n\n{listing.text if isinstance(listing, Section) else f'The model is {_predictor(a)}.'}"
