@@ -20,8 +20,11 @@ GAP = 1e-6
 An eigenvector's error is about 1e-15 divided by this distance.
 """
 
-# Division by zero must give infinity, not raise.
-kernel = njit(cache=True, error_model="numpy")
+_STRIDE = 8
+"""Rows of T that a Sturm sequence takes between rescalings, and values in the widest SIMD register."""
+
+# Division by zero must give infinity, not raise. Sums may be taken in any order, as BLAS takes them.
+kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 @kernel
@@ -76,7 +79,7 @@ def _solve(matrix: Floats, b: Floats, rank: int, x: Floats) -> float:
     n = len(b)
     diagonal, beside, mirrors = _tridiagonalise(matrix, b)
     values = _leading_eigenvalues(diagonal, beside, rank)
-    if not _stand_apart(diagonal, beside, values):
+    if not len(values):
         return np.nan
     solution = _solve_tridiagonal(diagonal, beside, values)
     # A pivot of exactly zero, which takes a very regular matrix, leaves an infinity or a NaN here.
@@ -84,7 +87,7 @@ def _solve(matrix: Floats, b: Floats, rank: int, x: Floats) -> float:
         return np.nan
     for m in range(n):
         overlap = _dot(mirrors[m], solution, m + 1)
-        for j in range(m + 1):
+        for j in range(_padded(m + 1)):
             solution[j] -= overlap * mirrors[m, j]
     for j in range(n):
         x[j] = solution[j]
@@ -112,14 +115,14 @@ def _tridiagonalise(matrix: Floats, b: Floats) -> tuple[Floats, Floats, Floats]:
     for m in range(n, 0, -1):
         v, u = mirrors[m], mirrors[m - 1]
         diagonal[m] = A[m, m] - 2 * v[m] * w[m]
-        for j in range(m):
-            u[j] = A[m, j] - (v[m] * w[j] + w[m] * v[j])
+        v_m, w_m = v[m], w[m]
+        for j in range(_padded(m)):
+            u[j] = (A[m, j] - (v_m * w[j] + w_m * v[j])) * (j < m)
         beside[m - 1] = _make_mirror(u, m)
         _update_and_multiply(A, v, w, u, m, product)
         half = _dot(u, product, m) / 2
-        for j in range(m):
+        for j in range(_padded(m)):
             w[j] = product[j] - half * u[j]
-        w[m] = 0.0
     diagonal[0] = A[0, 0] - 2 * mirrors[0, 0] * w[0]
     return diagonal[:n], beside, mirrors
 
@@ -132,7 +135,7 @@ def _make_mirror(u: Floats, m: int) -> float:
     target = -length if u[m - 1] > 0 else length
     u[m - 1] -= target
     scale = 1 / np.sqrt(length * abs(u[m - 1])) if length > 1e-150 else 0.0
-    for j in range(m):
+    for j in range(_padded(m)):
         u[j] *= scale
     return target
 
@@ -161,53 +164,56 @@ def _update_and_multiply(A: Floats, v: Floats, w: Floats, u: Floats, m: int, pro
 
 
 @kernel
-def _count_above(diagonal: Floats, beside: Floats, shifts: Floats, pivots: Floats, above: Floats) -> None:
-    """Count T's eigenvalues above each shift, as the positive pivots of T − shift·I; `pivots` is scratch.
+def _count_above(entries: Floats, squares: Floats, shifts: Floats, work: Floats) -> Floats:
+    """Count T's eigenvalues above each shift, as the changes of sign in the minors of shift·I − T.
 
-    A zero pivot makes the next one infinite, which keeps the count right as long as 0/0 is avoided.
+    Minors need no division, but must be scaled now and then to stay in range.
     """
+    minors, earlier, above = work[0], work[1], work[2]
     for s in range(len(shifts)):
-        pivots[s] = diagonal[0] - shifts[s]
-        above[s] = pivots[s] >= 0
-    for i in range(1, len(diagonal)):
-        entry, square = diagonal[i], beside[i - 1] * beside[i - 1] + 1e-200
+        minors[s], earlier[s], above[s] = 1.0, 0.0, 0.0
+    for start in range(0, len(entries), _STRIDE):
         for s in range(len(shifts)):
-            pivots[s] = pivot = entry - shifts[s] - square / pivots[s]
-            above[s] += pivot >= 0
+            minor, before, changes = minors[s], earlier[s], 0
+            for step in range(_STRIDE):
+                i = np.uintp(start + step)
+                minor, before = (shifts[s] - entries[i]) * minor - squares[i] * before, minor
+                changes += (minor < 0) != (before < 0)
+            scale = 1 / (abs(minor) + abs(before))
+            minors[s], earlier[s], above[s] = minor * scale, before * scale, above[s] + changes
+    return above
 
 
 @kernel
 def _leading_eigenvalues(diagonal: Floats, beside: Floats, rank: int) -> Floats:
-    """T's largest eigenvalues, each by quartering an interval until float64 can resolve no more."""
+    """T's largest eigenvalues, by quartering; none unless each is over GAP from the next, and from zero."""
     # No eigenvalue of a semi-definite tridiagonal matrix is more than twice its largest entry.
-    low, width = np.zeros(rank), 0.0
+    unit = 1e-300
     for entry in diagonal:
-        width = max(width, 2 * entry)
-    lanes = _padded(3 * rank)
-    shifts, pivots, above = np.zeros(lanes), np.zeros(lanes), np.zeros(lanes)
+        unit = max(unit, 2 * entry)
+    entries, squares = np.zeros(_padded(len(diagonal))), np.zeros(_padded(len(diagonal)))
+    for i in range(len(diagonal)):
+        # Were T split in two, a minor of zero would make all the later ones zero.
+        entries[i], squares[i] = diagonal[i] / unit, max((beside[i - 1] / unit) ** 2, 1e-60) if i else 0.0
+    low, width = np.zeros(rank), 1.0
+    shifts, work = np.zeros(_padded(3 * rank)), np.zeros((3, _padded(3 * rank)))
+    for s in range(len(shifts)):
+        shifts[s] = 1.0
     for _ in range(26):
         width /= 4
         for k in range(rank):
             for cut in range(3):
                 shifts[3 * k + cut] = low[k] + (cut + 1) * width
-        _count_above(diagonal, beside, shifts, pivots, above)
+        above = _count_above(entries, squares, shifts, work)
         for k in range(rank):
             low[k] += width * ((above[3 * k] > k) + (above[3 * k + 1] > k) + (above[3 * k + 2] > k))
-    return low
-
-
-@kernel
-def _stand_apart(diagonal: Floats, beside: Floats, values: Floats) -> bool:
-    """Whether each of the leading eigenvalues is more than GAP from the next, and from zero."""
-    rank = len(values)
-    shifts, above = np.zeros(rank), np.zeros(rank)
     for k in range(rank):
-        shifts[k] = values[k] - GAP * values[0]
-    _count_above(diagonal, beside, shifts, np.zeros(rank), above)
-    apart = shifts[rank - 1] > 0
+        shifts[k] = low[k] - GAP * low[0]
+    above, apart = _count_above(entries, squares, shifts, work), shifts[rank - 1] > 0
     for k in range(rank):
         apart &= above[k] == k + 1
-    return apart
+        low[k] *= unit
+    return low[: rank * apart]
 
 
 @kernel
@@ -226,7 +232,7 @@ def _solve_tridiagonal(diagonal: Floats, beside: Floats, values: Floats) -> Floa
         for k in range(rank):
             down[i, k] = diagonal[i] - values[k] - beside[i - 1] * beside[i - 1] / down[i - 1, k]
             up[j, k] = diagonal[j] - values[k] - beside[j] * beside[j] / up[j + 1, k]
-    solution, v = np.zeros(n), np.zeros(n)
+    solution, v = np.zeros(_padded(n)), np.zeros(_padded(n))
     for k in range(rank):
         twist, least = 0, np.inf
         for i in range(n):
@@ -246,13 +252,14 @@ def _solve_tridiagonal(diagonal: Floats, beside: Floats, values: Floats) -> Floa
 
 @kernel
 def _dot(a: Floats, b: Floats, n: int) -> float:
+    """The product of the first n values, of which one side has zeros from there to a whole register."""
     total = 0.0
-    for j in range(n):
+    for j in range(_padded(n)):
         total += a[j] * b[j]
     return total
 
 
 @kernel
 def _padded(n: int) -> int:
-    """n rounded up to whole SIMD registers of eight values."""
-    return (n + 7) // 8 * 8
+    """n rounded up to whole SIMD registers."""
+    return (n + _STRIDE - 1) // _STRIDE * _STRIDE
