@@ -21,6 +21,7 @@ from benchmarks.svm import plain_svc
 from chemosense import DiagonalLDA, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting, assess
 from chemosense.arrays import Floats
 from chemosense.assessment import Assessment, Task
+from chemosense.evaluation.folds import Blind
 from chemosense.methods.ridge import PENALTIES
 
 SHAPE, N_SHUFFLES = (100, 20_000), 999
@@ -69,10 +70,9 @@ def agree(peer: Any, found: Assessment, answers: list[Floats]) -> None:
         y = observed[np.unique(tested, return_index=True)[1]]
         same(protocol.fit(replace(task, y=y)).score, score(observed, predicted - cut))
     for k, value in enumerate(found.against_chance[0]["chance"].null[:2]):
-        order = shuffler.order(task.rows, k)
-        X, y = (
-            (task.X, task.y[order]) if shuffler.moves_responses(protocol, task) else (task.X[order], task.y)
-        )
+        moves_responses = isinstance(task.splits, Blind) and shuffler.at_once(protocol, task) > 1
+        order = shuffler.order(task.rows, k, getattr(task.splits, "cells", None))
+        X, y = (task.X, task.y[order]) if moves_responses else (task.X[order], task.y)
         predicted = np.hstack([clone(peer).fit(X[a], y[a]).predict(X[b]) for a, b in task.splits])
         same(value, score(y[tested], predicted - cut))
 

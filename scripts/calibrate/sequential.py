@@ -1,6 +1,6 @@
 """The sequential test alone, on normal scores in place of fits, so that it can be run thousands of times."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,19 +20,20 @@ SHIFT = 4.0
 
 @dataclass(frozen=True)
 class _Dealt:
-    """Stands in for a `Shuffler`. A job's first entry is its column of `scores`."""
+    """Stands in for a `Shuffler`. A job's first entry is its column of `scores_of`."""
 
-    scores: Floats
+    scores_of: Floats
     controls: Controls
+    label = "Shuffling"
 
     def can_move(self, task: Task) -> bool:
         return True
 
-    def moves_responses(self, protocol: Any, task: Task) -> bool:
-        return False
+    def at_once(self, column: int, task: Task) -> int:
+        return len(self.scores_of)
 
-    def null(self, statistic: Any, jobs: Sequence[tuple[int, Task]], shuffles: range) -> Floats:
-        return self.scores[np.ix_(shuffles, [k for k, _ in jobs])][..., None].repeat(2, axis=2)
+    def scores(self, column: int, task: Task, numbers: range) -> Floats:
+        return self.scores_of[numbers.start : numbers.stop, [column, column]]
 
 
 def search(n_drugs: int, n_real: int, rng: np.random.Generator) -> tuple[int, int]:

@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import RidgeCV
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import KFold, LeaveOneOut, RepeatedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from chemosense import DiagonalLDA, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting, assess
 from chemosense.assessment.shuffles import Sequential
-from chemosense.evaluation.folds import blind_k_fold, deal, repeated_k_fold
+from chemosense.evaluation.folds import blind_k_fold, deal, repeated_k_fold, square_k_fold
 from chemosense.evaluation.paths import RowScreen, best_inner, evaluate, evaluate_together
 from chemosense.methods.ridge import PENALTIES
 
@@ -131,24 +132,86 @@ def test_responses_together_are_responses_one_at_a_time(seed, n, gaps, count):
     rng = np.random.default_rng(seed)
     X, rows, splits = awkward(rng, n + 3, gaps), rng.permutation(n + 3)[:n], blind_k_fold(n, 3, rng, None, 1)
     Y = rng.normal(size=(count, n)).round(1) + rng.uniform(0, 3, (count, 1)) * np.nan_to_num(X[rows, 7])
-    together = list(evaluate_together(GeneRidge(), X, Y, splits, rows))
+    together = evaluate_together(GeneRidge(), X, Y, splits, X.shape[1], rows)
     for k in {0, count // 2, count - 1}:
         alone = evaluate(GeneRidge(), X, Y[k], splits, [X.shape[1]], rows=rows)
         np.testing.assert_allclose(together[k].scores, alone.scores, atol=1e-7)
 
 
+@pytest.mark.parametrize("name", ["svm", "unscaled svm", "voting"])
+@given(seed=seeds, gaps=st.booleans(), grouped=st.booleans())
+def test_classes_together_are_classes_one_at_a_time(name, seed, gaps, grouped):
+    rng, groups = np.random.default_rng(seed), np.arange(24) // 2 if grouped else None
+    X, rows, splits = awkward(rng, 27, gaps), rng.permutation(27)[:24], blind_k_fold(24, 3, rng, groups, 1)
+    Y = np.array([rng.permutation(24) < n for n in (12, 8, 1)], float)  # One fold of the last has one class.
+    method = RankedSVC(tol=1e-9, C=(1, 10), gamma=1) if name == "svm" else METHODS[name]
+    for y, together in zip(Y, evaluate_together(method, X, Y, splits, 9, rows, groups), strict=True):
+        alone = evaluate(method, X, y, splits, [9], rows=rows, groups=groups)
+        np.testing.assert_allclose(together.scores, alone.scores, atol=1e-5)
+
+
 def test_responses_are_taken_a_few_at_a_time_with_the_same_results(monkeypatch):
-    rng = np.random.default_rng(0)
-    given = (
-        GeneRidge(),
-        noise()[0],
-        rng.normal(size=(7, 24)),
-        blind_k_fold(24, 3, rng, None, 1),
-        np.arange(24),
+    def null():
+        return (
+            assess(GeneRidge(), *noise(), cv=LeaveOneOut(), n_permutations=7).against_chance[0]["chance"].null
+        )
+
+    at_once = null()
+    monkeypatch.setattr("chemosense.assessment.shuffles._MOST_CALLS_HELD", 30)
+    np.testing.assert_allclose(null(), at_once, atol=1e-10)
+
+
+@given(seed=seeds, n=st.integers(50, 140), share=st.floats(0.2, 0.8))
+def test_square_folds_are_stratified_and_made_of_whole_cells(seed, n, share):
+    rng = np.random.default_rng(seed)
+    y = (rng.permutation(n) < share * n).astype(float)
+    splits = square_k_fold(y, rng)
+    assert len({tuple(test) for _, test in splits}) == 25
+    assert (np.bincount(np.concatenate([test for _, test in splits])) == 5).all()
+    for train, test in splits:
+        assert not set(splits.cells[train]) & set(splits.cells[test])
+        assert abs(len(test) - n / 5) < 1
+        assert abs((y[test] == 0).sum() - (y == 0).sum() / 5) < 1
+
+
+def test_the_null_of_the_svm_is_that_of_its_own_fits_on_classes_shuffled_within_cells():
+    (X, _), y, svm = noise(n=100), np.arange(100) % 3 == 0, RankedSVC(n_features=10, tol=1e-9)
+    found = assess(svm, X, y, n_permutations=2)
+    (task,) = found.tasks
+    for k, value in enumerate(found.against_chance[0]["chance"].null):
+        dealt = y[found.shuffler().order(task.rows, k, task.splits.cells)]
+        assert (dealt != y).any()
+        assert [dealt[test].sum() for _, test in task.splits] == [y[test].sum() for _, test in task.splits]
+        calls = [(dealt[b], svm.fit(X[a], dealt[a]).predict(X[b])) for a, b in task.splits]
+        assert value == pytest.approx(balanced_accuracy_score(*np.hstack(calls)))
+
+
+@pytest.mark.parametrize(
+    ("n", "n_rare", "labels", "moves"),
+    [
+        (100, 25, {}, True),
+        (100, 24, {}, False),
+        (99, 40, {}, False),
+        (100, 50, {"batch": np.arange(100) % 2}, False),
+        (200, 100, {"groups": np.arange(200) // 2}, False),
+    ],
+)
+def test_the_svms_classes_move_only_where_each_cell_has_both(n, n_rare, labels, moves):
+    assert (
+        moves_responses(assess(RankedSVC(5, 1, 1), noise(n=n)[0], np.arange(n) < n_rare, **labels)) == moves
     )
-    at_once = [found.scores for found in evaluate_together(*given)]
-    monkeypatch.setattr("chemosense.evaluation.paths._MOST_SCORES_HELD", 50)
-    np.testing.assert_allclose([found.scores for found in evaluate_together(*given)], at_once, atol=1e-10)
+
+
+def test_a_subclass_with_its_own_fit_does_not_inherit_the_shared_one():
+    class Halved(GeneRidge):
+        def fit_path(self, X, y, sizes, groups=None):
+            return super().fit_path(X, y / 2, sizes)
+
+    assert not moves_responses(assess(Halved(), *noise(), cv=LeaveOneOut()))
+
+
+def moves_responses(found):
+    return found.shuffler().at_once(found.protocol, found.tasks[0]) > 1
 
 
 def noise(seed=0, n=24):
@@ -180,14 +243,14 @@ def test_the_null_of_ridge_is_scikit_learns_on_responses_shuffled_within_batch()
 )
 def test_responses_move_only_against_folds_that_cannot_know_them(cv, moves):
     found = assess(GeneRidge(), *noise(), cv=cv)
-    assert found.shuffler().moves_responses(found.protocol, found.tasks[0]) == moves
+    assert moves_responses(found) == moves
 
 
 def test_ridges_default_folds_ignore_the_response_from_a_hundred_lines():
     X, y = noise(n=100)
     first, second = (assess(GeneRidge(), X, each) for each in (y, y[::-1]))
     assert first.predictions["fold"].equals(second.predictions["fold"])
-    assert first.shuffler().moves_responses(first.protocol, first.tasks[0])
+    assert moves_responses(first)
 
 
 def test_a_drugs_shuffles_are_the_same_alone_and_among_others():

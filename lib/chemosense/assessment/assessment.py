@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import count
 from math import nan
 from typing import Literal, Self
 
@@ -133,16 +132,17 @@ class Assessment:
 
     def null(self, statistic: Statistic, within: str | None = None, n: int | None = None) -> Floats:
         """Shuffles × tasks × the numbers of any statistic."""
-        jobs = [(self.protocol, task) for task in self.tasks]
-        return self.shuffler(within).null(statistic, jobs, range(n or self.controls.n_permutations))
+        return self.shuffler(within).null(
+            statistic, self.protocol, self.tasks, n or self.controls.n_permutations
+        )
 
     def _tests(self, name: str, within: str | None) -> list[dict[str, Test]]:
         found: list[dict[str, Test]] = [{} for _ in self.tasks]
         if not self.controls.n_permutations or (within and within not in self.labels):
             return found
         n_searched = self.controls.n_searched if len(self.protocol.sizes) > 1 else 0
-        protocols = (self.protocol if k < n_searched else self.protocol.quickest() for k in count())
-        jobs = list(zip(protocols, self.tasks, strict=False))
+        quickest = self.protocol.quickest()
+        jobs = [(self.protocol if k < n_searched else quickest, task) for k, task in enumerate(self.tasks)]
         shuffled = Sequential(self.shuffler(within), jobs, [held.score for held in self.held_out])
         tests = shuffled.tests(n_searched)
         for k, test in (tests if within else shuffled.lengthened(tests)).items():

@@ -26,7 +26,6 @@ from chemosense.figures.style import Picture
 from chemosense.methods.adapter import as_path_method
 from chemosense.sections import Section
 
-N_FOLDS = 5
 FEWEST_GROUPS = 5
 
 
@@ -87,7 +86,7 @@ def assess(
     protocol = Protocol(method=method, sizes=np.array([size]), n_genes=size)
     task = Task("", values.copy(), np.arange(len(values)), target, line, (), classes is not None)
     if cv is None:
-        task = protocol.dealt(task, N_FOLDS, stream(random_state, "folds"))
+        task = protocol.dealt(task, stream(random_state, "folds"))
     else:
         splits = checked_splits(cv, target, groups, classifies=classes is not None, repeats=True)
         splits[:] = [(train[~np.isin(line[train], line[test])], test) for train, test in splits]

@@ -12,7 +12,6 @@ from chemosense.assessment.task import Task
 from chemosense.evaluation import folds, paths
 from chemosense.evaluation.paths import Evaluation, Fold, InnerFolds, Metric, Pick, Screen
 from chemosense.methods.base import PathEstimator
-from chemosense.methods.ridge import GeneRidge
 
 _NONE = np.empty(0, dtype=np.intp)
 
@@ -95,16 +94,30 @@ class Protocol:
         """Cross-validate the whole procedure; or, for a control, fit on the columns of `ranking` in order."""
         return self.read(task, self.evaluate(task, self.screen(task), ranking))
 
-    def shares_fits(self, task: Task) -> bool:
-        """Whether many responses on the same folds cost about one: so for ridge on every gene."""
-        on_all = self.sizes[0] >= task.X.shape[1] and not self.screen(task)
-        return on_all and isinstance(self.method, GeneRidge)
+    def responses_at_once(self, task: Task) -> int:
+        """How many responses on the same folds are best fitted together; one if they would share nothing."""
+        if len(self.sizes) > 1 or self.screen(task):
+            return 1
+        return self.method_for(task).responses_at_once(selecting=self.sizes[0] < task.X.shape[1])
 
-    def dealt(self, task: Task, n_folds: int, rng: np.random.Generator, rounds: int = folds.N_ROUNDS) -> Task:
-        """The task in rounds of folds, which are stratified unless shuffled responses are to share them."""
-        if self.shares_fits(task) and len(task.lines) >= folds.FEWEST_UNSTRATIFIED:
-            return replace(task, splits=folds.blind_k_fold(len(task.y), n_folds, rng, task.groups, rounds))
-        return replace(task, splits=folds.repeated_k_fold(task.y, n_folds, rng, task.groups, rounds))
+    def fit_together(self, task: Task, Y: Floats) -> list[HeldOut]:
+        """`fit` for each row of Y as the task's response."""
+        size = min(self.sizes[0], task.X.shape[1])
+        fits = paths.evaluate_together(
+            self.method_for(task), task.X, Y, task.splits, size, task.rows, task.groups
+        )
+        return [self.read(replace(task, y=found.y), found) for found in fits]
+
+    def dealt(self, task: Task, rng: np.random.Generator, rounds: int = folds.N_ROUNDS) -> Task:
+        """The task in rounds of five folds, which shuffled responses may share if that costs no power."""
+        y, groups, n_folds = task.y, task.groups, folds.N_FOLDS
+        if self.responses_at_once(task) > 1 and len(task.lines) >= folds.FEWEST_TO_SHARE:
+            if not self.method.classifies:
+                return replace(task, splits=folds.blind_k_fold(len(y), n_folds, rng, groups, rounds))
+            # Classes must be balanced, or a weak classifier calls whichever one its test fold is short of.
+            if groups is None and min(y.sum(), len(y) - y.sum()) >= n_folds**2:
+                return replace(task, splits=folds.square_k_fold(y, rng, rounds))
+        return replace(task, splits=folds.repeated_k_fold(y, n_folds, rng, groups, rounds))
 
     def at(self, sizes: ArrayLike, pick: Pick | None = None) -> Self:
         """The protocol on these sizes, with N fixed at the last."""

@@ -1,9 +1,10 @@
 """Permutation tests of a whole protocol: screening, ranking, tuning and the choice of N all run again."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from math import ceil, comb
-from typing import Any
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -16,21 +17,15 @@ from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
 from chemosense.evaluation.folds import Blind
 from chemosense.evaluation.nulls import Test, reaching, shuffle
-from chemosense.evaluation.paths import evaluate_together
 from chemosense.evaluation.seeds import stream
 
 ALPHA = 0.05
-FIRST_ROUND = 20
+FEWEST_SHUFFLES = 20
 """Even a hopeless drug gets this many shuffles, for its chance level and its interval."""
+_MOST_CALLS_HELD = 10_000_000
 
 Statistic = Callable[[Protocol, Task], ArrayLike]
 """A module-level function that gives a few numbers for a task, whose profiles may have been shuffled."""
-
-
-def scores(protocol: Protocol, task: Task) -> tuple[float, float]:
-    """The held-out score, and the best score at any N."""
-    held = protocol.fit(task)
-    return held.score, held.by_size.max()
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,39 +47,69 @@ class Shuffler:
         distinct = pd.DataFrame({"line": task.line, "y": task.y}).groupby(self.within[task.rows]).nunique()
         return bool((distinct > 1).all(axis=1).any())
 
-    def order(self, rows: Indices, k: int) -> Indices:
+    def order(self, rows: Indices, k: int, cells: Indices | None = None) -> Indices:
         """The k-th shuffle of these rows: for each row of the profiles, the one that takes its place."""
-        within = None if self.within is None else self.within[rows]
+        rows = np.arange(len(self.line)) if self.controls.together else rows
+        within = cells if self.within is None else self.within[rows]
         order, rng = np.arange(len(self.line)), stream(self.controls.seed, self.label, k)
         order[rows] = rows[shuffle(len(rows), rng, within=within, groups=self.line[rows])]
         return order
 
-    def moves_responses(self, protocol: Protocol, task: Task) -> bool:
-        """Whether the responses are dealt in place of the profiles, so that all shuffles share each fit."""
-        return isinstance(task.splits, Blind) and protocol.shares_fits(task) and not self.controls.together
+    def at_once(self, protocol: Protocol, task: Task) -> int:
+        """How many shuffles share each fit, by dealing the responses in place of the profiles; or one."""
+        splits = task.splits
+        if not isinstance(splits, Blind) or self.controls.together:
+            return 1
+        if splits.cells is not None and self.within is not None:  # Too few samples are alike in both.
+            return 1
+        return min(protocol.responses_at_once(task), _MOST_CALLS_HELD // sum(len(x) for _, x in splits) + 2)
 
-    def null(self, statistic: Statistic, jobs: Sequence[tuple[Protocol, Task]], shuffles: range) -> Floats:
-        """Shuffles × jobs × the numbers of the statistic."""
-        found = self.controls.workers.map(_shuffled, (self, statistic, jobs), shuffles, self.label)
+    def scores(self, protocol: Protocol, task: Task, numbers: range) -> Floats:
+        """Shuffles × 2: the held-out score, and the best score at any N."""
+        if isinstance(task.splits, Blind) and self.at_once(protocol, task) > 1:
+            by_row = np.empty(len(self.line))
+            by_row[task.rows] = task.y
+            Y = [by_row[self.order(task.rows, k, task.splits.cells)[task.rows]] for k in numbers]
+            fits = protocol.fit_together(task, np.array(Y))
+        else:
+            fits = [protocol.fit(task.with_profiles(self.order(task.rows, k))) for k in numbers]
+        return np.array([(x.score, x.by_size.max() if len(x.sizes) > 1 else x.score) for x in fits])
+
+    def null(self, statistic: Statistic, protocol: Protocol, tasks: Sequence[Task], n: int) -> Floats:
+        """Shuffles × tasks × the numbers of any statistic."""
+        found = self.controls.workers.map(_shuffled, (self, statistic, protocol, tasks), range(n), self.label)
         return np.array(found, dtype=np.float64)
 
 
-def _responses_shuffled(shared: tuple[Shuffler, range], task: Task, protocol: Any) -> Floats:
-    """A job's `scores` when a sample has the response of the one whose profile it would get."""
-    (shuffler, numbers), by_row = shared, np.empty(len(shared[0].line))
-    by_row[task.rows] = task.y
-    Y = (by_row[shuffler.order(task.rows, number)[task.rows]] for number in numbers)
-    fits = evaluate_together(protocol.method, task.X, Y, task.splits, task.rows)
-    return np.array([[protocol.read(replace(task, y=found.y), found).score] * 2 for found in fits])
-
-
-def _shuffled(shared: tuple[Shuffler, Statistic, Sequence[tuple[Protocol, Task]]], k: int) -> list[ArrayLike]:
-    shuffler, statistic, jobs = shared
+def _shuffled(shared: tuple[Shuffler, Statistic, Protocol, Sequence[Task]], k: int) -> list[ArrayLike]:
+    shuffler, statistic, protocol, tasks = shared
     if shuffler.controls.together:
-        orders = [shuffler.order(np.arange(len(shuffler.line)), k)] * len(jobs)
+        orders = [shuffler.order(tasks[0].rows, k)] * len(tasks)
     else:
-        orders = [shuffler.order(task.rows, k) for _, task in jobs]
-    return [statistic(p, task.with_profiles(order)) for (p, task), order in zip(jobs, orders, strict=True)]
+        orders = [shuffler.order(task.rows, k) for task in tasks]
+    return [statistic(protocol, task.with_profiles(x)) for task, x in zip(tasks, orders, strict=True)]
+
+
+def _pieces(numbers: range, size: int) -> list[range]:
+    return [numbers[start : start + size] for start in range(0, len(numbers), size)]
+
+
+def _until_matched(
+    shared: tuple[Shuffler, Sequence[Protocol]],
+    task: Task,
+    k: int,
+    numbers: range,
+    score: float,
+    patience: int,
+) -> Floats:
+    """The k-th job's `scores`, up to the shuffle that exhausts its patience, if it has any."""
+    shuffler, protocol, found, n_matched = shared[0], shared[1][k], [], 0
+    for piece in _pieces(numbers, shuffler.at_once(protocol, task)):
+        found.append(shuffler.scores(protocol, task, piece))
+        n_matched += int(reaching(score, found[-1][:, 0]).sum())
+        if 0 < patience <= n_matched and piece.stop >= FEWEST_SHUFFLES:
+            break
+    return np.vstack(found)
 
 
 def least_p(task: Task) -> float:
@@ -103,7 +128,7 @@ class Sequential:
     """Permutation tests of many drugs, which stop early on the hopeless and go on with the promising.
 
     Every drug meets the same numbered shuffles, so its p does not depend on the order of the drugs.
-    `nulls` holds, for each job, its shuffles so far × `scores`.
+    `nulls` holds, for each job, its shuffles so far × `Shuffler.scores`.
     """
 
     shuffler: Shuffler
@@ -114,20 +139,19 @@ class Sequential:
         moving = (k for k, (_, task) in enumerate(self.jobs) if self.shuffler.can_move(task))
         self.nulls = {k: np.empty((0, 2)) for k in moving}
 
-    def _extend(self, active: Sequence[int], end: int) -> None:
-        shuffler = self.shuffler
-        kind = {k: (len(self.nulls[k]), shuffler.moves_responses(*self.jobs[k])) for k in active}
-        for start, moves_responses in set(kind.values()):
-            alike = [k for k in active if kind[k] == (start, moves_responses)]
-            jobs, new = [self.jobs[k] for k in alike], range(start, end)
-            if moves_responses:
-                protocols, tasks = zip(*jobs, strict=True)
-                more = shuffler.controls.each(
-                    _responses_shuffled, (shuffler, new), tasks, shuffler.label, protocols
-                )
-            else:
-                more = list(shuffler.null(scores, jobs, new).swapaxes(0, 1))
-            self.nulls |= {k: np.vstack([self.nulls[k], x]) for k, x in zip(alike, more, strict=True)}
+    def _extend(self, patience: Mapping[int, int], end: int) -> None:
+        """Give these jobs more shuffles. One that cannot stop early is spread over the workers."""
+        shuffler, work = self.shuffler, []
+        for k, most in patience.items():
+            numbers = range(len(self.nulls[k]), end)
+            pieces = [numbers] if most else _pieces(numbers, shuffler.at_once(*self.jobs[k]))
+            work += [(self.jobs[k][1], k, piece, self.observed[k], most) for piece in pieces]
+        if not work:
+            return
+        (tasks, jobs, *more), shared = zip(*work, strict=True), (shuffler, [p for p, _ in self.jobs])
+        found = shuffler.controls.each(_until_matched, shared, tasks, shuffler.label, jobs, *more)
+        for k, parts in groupby(zip(jobs, found, strict=True), itemgetter(0)):
+            self.nulls[k] = np.vstack([self.nulls[k], *(part for _, part in parts)])
 
     def _hits(self, k: int) -> Indices:
         return reaching(self.observed[k], self.nulls[k][:, 0]).nonzero()[0]
@@ -135,18 +159,13 @@ class Sequential:
     def _test(self, k: int, patience: int) -> Test:
         """Only the shuffles that decided p are kept, so that nothing depends on which drugs come first."""
         hits, null = self._hits(k), self.nulls[k][:, 0]
-        null = null[: max(hits[patience - 1] + 1, FIRST_ROUND)] if 0 < patience <= len(hits) else null
+        null = null[: max(hits[patience - 1] + 1, FEWEST_SHUFFLES)] if 0 < patience <= len(hits) else null
         return Test.of(self.observed[k], null, least_p(self.jobs[k][1]), patience)
 
     def tests(self, n_whole: int = 0) -> dict[int, Test]:
         """The test of each job that has something to shuffle. The first `n_whole` get every shuffle."""
         n, patience = self.shuffler.controls.n_permutations, self.shuffler.controls.patience(len(self.jobs))
-        in_rounds = patience and not all(self.shuffler.moves_responses(*job) for job in self.jobs)
-        end, active = 0, list(self.nulls)
-        while active and end < n:
-            end = min(max(2 * end, FIRST_ROUND), n) if in_rounds else n
-            self._extend(active, end)
-            active = [k for k in active if k < n_whole or not patience or len(self._hits(k)) < patience]
+        self._extend({k: 0 if k < n_whole else patience for k in self.nulls}, n)
         return {k: self._test(k, patience) for k in self.nulls}
 
     def lengthened(self, tests: dict[int, Test]) -> dict[int, Test]:
@@ -162,6 +181,6 @@ class Sequential:
             q = false_discovery_control([test.p for test in tests.values()]).round(12)
             held_back = [k for k, x in zip(tests, q, strict=True) if x > ALPHA and not len(self._hits(k))]
             end = min(2 * end + 1, most)
-            self._extend(held_back, end)
+            self._extend(dict.fromkeys(held_back, 0), end)
             tests = tests | {k: self._test(k, patience=1) for k in held_back}
         return tests

@@ -15,7 +15,10 @@ class Blind(list[Split]):
     """Splits that were made without a look at the response, so that shuffled responses may share them.
 
     Stratified folds may not be shared: they would balance the real response and no other, and so flatter it.
+    But if they are made of `cells`, they are blind to the order within each, and responses may move there.
     """
+
+    cells: Indices | None = None
 
 
 N_ROUNDS = 5
@@ -102,8 +105,8 @@ def repeated_k_fold(
     ]
 
 
-FEWEST_UNSTRATIFIED = 100
-"""With fewer lines, folds of unequal means cost a correlation more than speed is worth."""
+FEWEST_TO_SHARE = 100
+"""With fewer lines, folds that shuffled responses may share cost more power than speed is worth."""
 
 
 def blind_k_fold(
@@ -111,6 +114,27 @@ def blind_k_fold(
 ) -> Blind:
     """Several rounds of folds that are not stratified."""
     return Blind(split for _ in range(rounds) for split in k_fold(n_samples, n_folds, rng, groups=groups))
+
+
+N_FOLDS = 5
+"""Unless a paper has its own number. `square_k_fold` needs a prime, and no fewer folds than rounds."""
+
+
+def square_k_fold(y: Floats, rng: np.random.Generator, rounds: int = N_ROUNDS) -> Blind:
+    """Up to five rounds of five stratified folds, which stay so when classes are shuffled within cells.
+
+    The samples are dealt, class by class, into the cells of a square. A round takes its folds along the
+    diagonals of one slope, as in a Latin square.
+
+    >>> y = np.arange(100) % 2.0
+    >>> {(len(test), int(y[test].sum())) for _, test in square_k_fold(y, np.random.default_rng(0))}
+    {(20, 10)}
+    """
+    cells = np.lexsort((rng.random(len(y)), y)).argsort() % N_FOLDS**2
+    row, column = np.divmod(cells, N_FOLDS)
+    splits = Blind(split for slope in range(rounds) for split in splits_of((column + slope * row) % N_FOLDS))
+    splits.cells = cells
+    return splits
 
 
 MOST_LEFT_OUT_SINGLY = 100

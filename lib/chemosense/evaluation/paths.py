@@ -1,9 +1,8 @@
 """The one evaluation: inside each fold rank the features, fit on the best N for many N, predict the rest."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,6 @@ from chemosense.methods.adapter import Adapter
 from chemosense.methods.base import Downdate, PathEstimator, PathModel, Remainder
 from chemosense.methods.gathering import checked_rows, take_block, take_rows
 from chemosense.methods.ranking import best_first
-from chemosense.methods.ridge import GeneRidge
 
 Screen = Callable[[Floats, Floats, Indices], Indices]
 """From a fold's training features, responses and rows of X, the columns that may be ranked."""
@@ -43,7 +41,6 @@ Metric = Callable[[Floats, Floats], Any]
 
 _FEWEST_TO_SHARE = 4
 """With fewer splits, sums over all the samples cost more than they save."""
-_MOST_SCORES_HELD = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -355,15 +352,24 @@ def evaluate(
 
 
 def evaluate_together(
-    method: GeneRidge, X: Floats, responses: Iterable[Floats], splits: Sequence[Split], rows: Indices
-) -> Iterator[Evaluation]:
-    """What `evaluate` gives for each response on every feature, but with no models and no order of merit."""
-    waiting, every, sizes = iter(responses), np.arange(X.shape[1]), np.array([X.shape[1]])
-    at_once = _MOST_SCORES_HELD // sum(len(test) for _, test in splits) + 1
-    while len(Y := np.array(list(islice(waiting, at_once)))):
-        by_fold = [
-            (test, method.scores_together(imputed(X[rows[train]]), Y[:, train], X[rows[test]]))
-            for train, test in splits
-        ]
-        for k, y in enumerate(Y):
-            yield Evaluation([Fold(test, each[k, :, None], every) for test, each in by_fold], sizes, y, False)
+    method: PathEstimator,
+    X: Floats,
+    Y: Floats,
+    splits: Sequence[Split],
+    size: int,
+    rows: Indices,
+    groups: Indices | None = None,
+) -> list[Evaluation]:
+    """What `evaluate` gives for each row of Y at one N, but with no models and no order of merit."""
+    folds, unranked = [], np.arange(size)
+    for train, test in splits:
+        training, new, seen = imputed(X[rows[train]]), X[rows[test]], Y[:, train]
+        new = np.where(np.isnan(new), training.mean(axis=0), new)
+        scores = np.array([np.full(len(test), constant_score(y, method.classifies)) for y in seen])
+        if (varies := np.ptp(seen, axis=1) > 0).any():
+            within = None if groups is None else codes(groups)[train]
+            scores[varies] = method.scores_together(training, seen[varies], new, size, within)
+        folds.append([Fold(test, each[:, None], unranked) for each in scores])
+    return [
+        Evaluation(each, np.array([size]), y, method.classifies) for y, *each in zip(Y, *folds, strict=True)
+    ]

@@ -74,9 +74,9 @@ Downdate = Callable[[Mask], Remainder | None]
 class PathEstimator(BaseEstimator, ABC):
     """A scikit-learn estimator that ranks its features inside `fit`.
 
-    `merit`, `downdate`, `fit_path` and `inner_scores` are the fast route, which `evaluate` takes. They
-    validate nothing and leave the estimator unchanged. They take finite, C-ordered float64 arrays, with
-    classes as 0.0 and 1.0, both present. `fit` validates its input and fits a path of length one.
+    `fit` validates its input and fits a path of length one. The methods that scikit-learn does not know are
+    the fast route, which `evaluate` takes. They validate nothing and leave the estimator unchanged. They
+    take finite, C-ordered float64 arrays, with classes as 0.0 and 1.0, both present.
     """
 
     n_features: int | None
@@ -85,10 +85,12 @@ class PathEstimator(BaseEstimator, ABC):
     """Whether a feature's merit is the same whatever other features there are."""
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """A subclass with a merit of its own must not inherit the sums of another."""
+        """A subclass with a merit or a fit of its own must not inherit the shortcuts of another."""
         super().__init_subclass__(**options)
         if "merit" in vars(cls) and "downdate" not in vars(cls):
             cls.downdate = PathEstimator.downdate  # type: ignore[method-assign]
+        if vars(cls).keys() & {"merit", "fit_path"} and "responses_at_once" not in vars(cls):
+            cls.responses_at_once = PathEstimator.responses_at_once  # type: ignore[method-assign]
 
     @abstractmethod
     def merit(self, X: Floats, y: Floats) -> Floats:
@@ -108,6 +110,23 @@ class PathEstimator(BaseEstimator, ABC):
         None if the method has no such sums, or if those rows have a gap.
         """
         return None
+
+    def responses_at_once(self, *, selecting: bool) -> int:
+        """How many responses `scores_together` should be given; one if they would share no work."""
+        return 1
+
+    def merits(self, X: Floats, Y: Floats) -> Floats:
+        """Responses × features: `merit` for each row of Y."""
+        return np.array([self.merit(X, y) for y in Y])
+
+    def scores_together(self, X: Floats, Y: Floats, new: Floats, size: int, groups: Indices | None) -> Floats:
+        """Responses × new samples: for each row of Y, the scores of a fit on its own best N features."""
+        by_feature, scores = np.vstack([X, new]).T.copy(), np.empty((len(Y), len(new)))
+        for k, merit in enumerate(self.merits(X, Y)):
+            best = by_feature[best_first(merit, size)].T.copy()
+            model = self.fit_path(best[: len(X)], Y[k], np.array([size]), groups)
+            scores[k] = model.scores(best[len(X) :])[:, 0]
+        return scores
 
     def check_parameters(self) -> None:
         """Raise ValueError for a constructor argument that the method cannot use."""

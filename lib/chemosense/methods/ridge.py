@@ -75,11 +75,12 @@ class GeneRidge(CorrelationRanked):
             coefficients[k, :size] = duals[0] @ Z[:, :size]
         return RidgePath(standardiser.centre, coefficients * standardiser.weights, float(y.mean()), penalties)
 
-    def scores_together(self, X: Floats, Y: Floats, new: Floats) -> Floats:
-        """Responses × new samples: for each row of Y, the predictions of its own fit on every column of X.
+    def responses_at_once(self, *, selecting: bool) -> int:
+        """On every gene, a further response costs next to nothing."""
+        return 1 if selecting else 10_000
 
-        The responses share the z-scores and the eigenvectors, which are nearly all of the work.
-        """
+    def scores_together(self, X: Floats, Y: Floats, new: Floats, size: int, groups: Indices | None) -> Floats:
+        """The responses share the z-scores and the eigenvectors, which are nearly all of the work."""
         standardiser = Standardiser.of(X)
         Z = standardiser(X)
         (spectrum,) = _spectra(Z, [X.shape[1]])

@@ -22,6 +22,7 @@ from chemosense.methods.svm_kernels import (
 )
 
 INNER_FOLDS = 5
+RESPONSES_AT_ONCE = 50
 RANKING_C = 1.0
 RANKING_TOL = 1e-8
 """Neighbouring weights differ by little, so the ranking SVM is solved far more tightly than a classifier."""
@@ -175,15 +176,26 @@ class RankedSVC(PathClassifier):
 
         return remainder
 
+    def responses_at_once(self, *, selecting: bool) -> int:
+        """Enough to repay the shared kernel, but few, since each still has its own tuning."""
+        return RESPONSES_AT_ONCE
+
+    def merits(self, X: Floats, Y: Floats) -> Floats:
+        """The responses share the scaling and the linear kernel, and one product gives all their weights."""
+        scaled = fit_scaling(X, self.scaling, X.shape[1]).apply(X)
+        kernel = scaled @ scaled.T
+        return (np.array([self._ranking_dual(kernel, y) for y in Y]) @ scaled) ** 2
+
     def _squared_weights(
         self, X: Floats, rows: Indices, y: Floats, scaling: Scaling, kernel: Floats
     ) -> Floats:
+        return linear_weights(X, rows, scaling.origin, scaling.factor, self._ranking_dual(kernel, y)) ** 2
+
+    def _ranking_dual(self, kernel: Floats, y: Floats) -> Floats:
         dual, _, converged = solve(kernel, 2 * y - 1, RANKING_C, RANKING_TOL, self.max_steps)
         self._warn_unless(converged)
-        if np.ptp(kernel @ dual) < 100 * RANKING_TOL:
-            # No plane beats calling every row alike. The weights are zero, but for the solver's error.
-            return np.zeros(X.shape[1])
-        return linear_weights(X, rows, scaling.origin, scaling.factor, dual) ** 2
+        # If no plane beats calling every row alike, the weights are zero but for the solver's error.
+        return dual * (np.ptp(kernel @ dual) >= 100 * RANKING_TOL)
 
     def fit_path(self, X: Floats, y: Floats, sizes: Indices, groups: Indices | None = None) -> SVMPath:
         """Tune and fit a radial SVM on the first N columns of X, for each N in `sizes`."""

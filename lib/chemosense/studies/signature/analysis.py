@@ -28,7 +28,7 @@ from chemosense.studies.signature import protocol
 from chemosense.studies.signature.parameters import BALKO, Parameters
 from chemosense.wording import listing
 
-N_FOLDS, N_GENES, N_COMPONENTS = 5, 50, 10
+N_GENES, N_COMPONENTS = 50, 10
 STEADY_CALLS = 500
 """Rounds of folds are repeated until about this many predictions have been made."""
 MOST_RANKED = 200
@@ -154,7 +154,7 @@ class Analysis(BaseAnalysis[Parameters, Task]):
         # An odd number, so that repeated calls of a class cannot tie.
         rounds = min(ceil(STEADY_CALLS / len(task.lines)) | 1, folds.N_ROUNDS)
         rng = stream(self.p.seed, "folds", drug)
-        return self.protocol.dealt(task, N_FOLDS, rng, rounds)
+        return self.protocol.dealt(task, rng, rounds)
 
     def controls(self, n_random: int = 99, **more: object) -> Controls:
         usual = super().controls(n_random, **more)

@@ -33,6 +33,10 @@ class Plain(Protocol):
     def evaluate(self, task: Task, screen: Screen | None, ranking: Indices | None = None) -> Evaluation:
         return super().evaluate(task, screen, self.listed if ranking is None else ranking)
 
+    def responses_at_once(self, task: Task) -> int:
+        whole = self.listed is None or len(self.listed) == task.X.shape[1]
+        return super().responses_at_once(task) if whole else 1
+
     def regresses_classes(self, task: Task) -> bool:
         """Such a fit is cut at the training share of the class: at one half, a rare one is never called."""
         return task.classes and not self.method.classifies

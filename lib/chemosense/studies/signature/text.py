@@ -7,10 +7,11 @@ from platform import python_version
 import pandas as pd
 
 from chemosense.assessment import ALPHA
+from chemosense.evaluation.folds import N_FOLDS
 from chemosense.sections import Section, Skipped, say
 from chemosense.studies import text as shared
 from chemosense.studies.analysis import FEWEST_OTHER_DRUGS
-from chemosense.studies.signature.analysis import N_FOLDS, Analysis
+from chemosense.studies.signature.analysis import Analysis
 from chemosense.wording import count, listed, span, two
 
 classes, shuffles, baselines, new_samples = (
