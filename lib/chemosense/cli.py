@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from chemosense.errors import InputError
-from chemosense.suite.runs import author, listed_runs, titles
+from chemosense.startup import preload
+from chemosense.suite.runs import author, listed_runs, select, titles
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -104,13 +105,20 @@ def _parameters(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _run(arguments: argparse.Namespace) -> int:
     from chemosense.evaluation.parallel import Workers
-    from chemosense.suite.batch import run_batch
+    from chemosense.suite.kernels import head_start
 
-    workers = Workers(arguments.jobs, arguments.scheduler)
-    return run_batch(arguments.names, _parameters(arguments), arguments.out, workers)
+    workers, parameters = Workers(arguments.jobs, arguments.scheduler), _parameters(arguments)
+    with head_start(select(arguments.names, parameters), workers.cores) as kernels:
+        # If it can, jsonschema spends a second on a grammar of web addresses, which no notebook needs.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+        preload("chemosense.suite.batch")
+        from chemosense.suite.batch import run_batch
+
+        return run_batch(arguments.names, parameters, arguments.out, workers, kernels)
 
 
 def _compare(arguments: argparse.Namespace) -> int:
+    preload("chemosense.suite.compare")
     from chemosense.evaluation.parallel import Workers
     from chemosense.suite.compare import run_comparison
 
@@ -118,6 +126,7 @@ def _compare(arguments: argparse.Namespace) -> int:
 
 
 def _predict(arguments: argparse.Namespace) -> int:
+    preload("chemosense.suite.predict")
     from chemosense.suite.predict import run_prediction
 
     print(run_prediction(arguments.model, arguments.expression, _parameters(arguments), arguments.out))

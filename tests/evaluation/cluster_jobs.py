@@ -39,3 +39,7 @@ def fit_but_die_once(tracked, numbered):
 
 def die(*_):
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def process_id(_, item):
+    return os.getpid()

@@ -1,5 +1,6 @@
 """Workers on local cores, and on a real Dask scheduler with worker processes, all on loopback."""
 
+import functools
 import json
 import os
 import socket
@@ -11,10 +12,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from distributed import Client
-from tests.evaluation.cluster_jobs import Tracked, die, fit_but_die_once, whoami
+from tests.evaluation.cluster_jobs import Tracked, die, fit_but_die_once, process_id, whoami
 
 from chemosense.errors import InputError
 from chemosense.evaluation import cluster as dask_back_end
+from chemosense.evaluation import parallel
 from chemosense.evaluation.parallel import Workers
 from chemosense.studies.analysis import load_data
 from chemosense.studies.compare.contestants import Contest, fit
@@ -169,3 +171,15 @@ def test_a_scheduler_without_workers_and_one_that_is_lost_are_explained(tmp_path
             list(results)
     finally:
         cluster.stop()
+
+
+def test_workers_are_started_only_when_there_has_been_enough_work(monkeypatch):
+    def processes():
+        return set(Workers(2, when_needed=True).map(process_id, None, range(6), "Asking"))
+
+    monkeypatch.setattr(parallel, "_pool_of", functools.cache(parallel._Pool))
+    assert processes() == {os.getpid()}
+    monkeypatch.setattr(parallel, "SECONDS_ALONE", 0)
+    assert os.getpid() in processes()
+    parallel._pool_of(2).starter.join()
+    assert os.getpid() not in processes()

@@ -291,3 +291,20 @@ def test_a_damaged_notebook_is_named_by_check_and_by_the_report(tmp_path, damage
     assert check(tmp_path)[0] == [("balko-gdsc", "notebook", "complete", "missing or damaged")]
     write_report(ResultsFolder(tmp_path))
     assert "missing or damaged" in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+def test_a_refused_parameter_leaves_no_kernel_and_no_folder(out):
+    made_up("balko2006")
+    with command("run", "balko", "-p", "seed", "-1") as process:
+        said = process.communicate(timeout=50)[1].decode()  # The pipes close when the kernel has ended.
+    assert (process.returncode, said.count("\n"), out.exists()) == (2, 1, False)
+
+
+def test_a_kernel_that_used_workers_ends_with_them_and_in_silence(out):
+    made_up(
+        "balko2006", "from chemosense.evaluation.parallel import Workers\nWorkers(2).map(pow, 2, [3, 4], '')"
+    )
+    with command("run", "balko") as process:
+        said = process.communicate(timeout=100)[1].decode()
+    assert process.returncode == 0
+    assert all(line.startswith("balko-gdsc") for line in said.splitlines()), said

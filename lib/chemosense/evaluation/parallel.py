@@ -4,37 +4,49 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from numbers import Integral
 from threading import Thread
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import threadpool_limits
 
 from chemosense.errors import InputError
 from chemosense.progress import progress
+from chemosense.startup import preload
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_JOBS = 1024
+SECONDS_ALONE = 5.0
+"""Workers take seconds to start, so they would only delay an analysis that needs no longer than this."""
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Where jobs run: `n_jobs` local processes (−1 for every core), or the Dask cluster at `scheduler`."""
+    """Where jobs run: `n_jobs` local processes (−1 for every core), or the Dask cluster at `scheduler`.
+
+    With `when_needed`, this process works alone at first, and until its local workers have started.
+    """
 
     n_jobs: int = 1
     scheduler: str | None = None
+    when_needed: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(n := self.n_jobs, Integral) or not (n == -1 or 0 < n <= MAX_JOBS):
             raise InputError(f"Give n_jobs as a number of cores, or -1 for all: the limit is {MAX_JOBS:,}.")
+
+    @property
+    def cores(self) -> int:
+        """How many local processes that is."""
+        return effective_n_jobs(self.n_jobs)
 
     def map(
         self, job: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], label: str
@@ -54,15 +66,21 @@ class Workers:
         self, job: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], label: str
     ) -> Iterator[tuple[int, Result]]:
         """Like `map`, but yields each item's position and result as soon as it is ready."""
-        if not items:
-            return
-        with self._backend(partial(job, shared)) as work:
-            # A cluster is given every job at once, so that workers who join later find some.
-            parallel = Parallel(
-                return_as="generator_unordered", pre_dispatch="all" if self.scheduler else "2*n_jobs"
-            )
-            calls = (delayed(_numbered)(k, work, item) for k, item in enumerate(items))
-            yield from progress(parallel(calls), len(items), label)
+        return progress(self._results(partial(job, shared), list(enumerate(items))), len(items), label)
+
+    def _results(
+        self, job: Callable[[Item], Result], waiting: list[tuple[int, Item]]
+    ) -> Iterator[tuple[int, Result]]:
+        with threadpool_limits(1):
+            if self.when_needed and self.scheduler is None and self.cores > 1:
+                yield from _pool_of(self.n_jobs).until_ready(job, waiting)
+            if not waiting:
+                return
+            with self._backend(job) as work:
+                # A cluster is given every job at once, so that workers who join later find some.
+                ahead = "all" if self.scheduler else "2*n_jobs"
+                parallel = Parallel(return_as="generator_unordered", pre_dispatch=ahead)
+                yield from parallel(delayed(_numbered)(work, *each) for each in waiting)
 
     def _backend(self, work: Callable[[Any], Any]) -> Any:
         if self.scheduler is None:
@@ -74,11 +92,34 @@ class Workers:
         return on_cluster(self.scheduler, work)
 
 
+class _Pool:
+    """Local workers, which are started in the background once there has been enough work."""
+
+    def __init__(self, n_jobs: int) -> None:
+        self.n_jobs, self.seconds, self.starter = n_jobs, 0.0, Thread(target=self._start, daemon=True)
+
+    def _start(self) -> None:
+        with _local(self.n_jobs), suppress(RuntimeError):  # Python is exiting, or a job will say why.
+            Parallel()(delayed(os.getpid)() for _ in range(effective_n_jobs(self.n_jobs)))
+
+    def until_ready(
+        self, job: Callable[[Item], Result], waiting: list[tuple[int, Item]]
+    ) -> Iterator[tuple[int, Result]]:
+        """Take jobs off the list, and do them here."""
+        while waiting and (self.starter.ident is None or self.starter.is_alive()):
+            if self.seconds >= SECONDS_ALONE and self.starter.ident is None:
+                self.starter.start()
+            start, found = time.perf_counter(), _numbered(job, *waiting.pop(0))
+            self.seconds += time.perf_counter() - start
+            yield found
+
+
+_pool_of = cache(_Pool)
+
+
 @contextmanager
 def _on_cores(n_jobs: int, work: Callable[[Item], Result]) -> Iterator[Callable[[Item], Result]]:
-    # Copy-on-write maps look writable, so Numba reuses the kernels that it has already compiled.
-    options = {"mmap_mode": "c", "initializer": _end_with, "initargs": (os.getpid(),)}
-    with threadpool_limits(1), parallel_config("loky", n_jobs=n_jobs, inner_max_num_threads=1, **options):
+    with _local(n_jobs):
         try:
             yield work
         except BrokenExecutor as error:
@@ -87,7 +128,13 @@ def _on_cores(n_jobs: int, work: Callable[[Item], Result]) -> Iterator[Callable[
             ) from error
 
 
-def _end_with(parent: int) -> None:
+def _local(n_jobs: int) -> parallel_config:
+    # Copy-on-write maps look writable, so Numba reuses the kernels that it has already compiled.
+    options = {"mmap_mode": "c", "initializer": _work_for, "initargs": (os.getpid(),)}
+    return parallel_config("loky", n_jobs=n_jobs, inner_max_num_threads=1, **options)
+
+
+def _work_for(parent: int) -> None:
     """A parent that is killed cannot stop its workers, so each looks out for that itself."""
 
     def watch() -> None:
@@ -96,7 +143,8 @@ def _end_with(parent: int) -> None:
         os._exit(1)
 
     Thread(target=watch, daemon=True).start()
+    preload("chemosense.assessment")
 
 
-def _numbered(k: int, work: Callable[[Item], Result], item: Item) -> tuple[int, Result]:
+def _numbered(work: Callable[[Item], Result], k: int, item: Item) -> tuple[int, Result]:
     return k, work(item)

@@ -134,7 +134,7 @@ class CommonParameters(BaseModel):
     @property
     def workers(self) -> Workers:
         """Where parallel work runs."""
-        return Workers(self.n_jobs, self.scheduler)
+        return Workers(self.n_jobs, self.scheduler, when_needed=True)
 
     @property
     def own_data(self) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from joblib import effective_n_jobs
 from tqdm import tqdm
 
 from chemosense.errors import InputError
@@ -15,20 +14,27 @@ from chemosense.files import uninterrupted
 from chemosense.suite import provenance
 from chemosense.suite.execute import Execution, side_by_side
 from chemosense.suite.folder import REPORT_FILES, ResultsFolder
+from chemosense.suite.kernels import Kernel, share_of
 from chemosense.suite.report import report_on_kept, write_report
 from chemosense.suite.runs import Run, parameters_of, select
 from chemosense.suite.terminal import scorecard_of
 
 
-def run_batch(names: Sequence[str], parameters: Mapping[str, Any], out: Path, workers: Workers) -> int:
+def run_batch(
+    names: Sequence[str],
+    parameters: Mapping[str, Any],
+    out: Path,
+    workers: Workers,
+    started: Mapping[Run, Kernel] | None = None,
+) -> int:
     """Execute runs into `out`. Returns the exit status: 1 if any failed, or if none could be run."""
     runs = select(names, parameters)
     if "out" in parameters:
         raise InputError("Give the results folder as --out, not as a parameter.")
-    # Whole notebooks are the cheapest unit to spread; cores that are left over go to their permutations.
-    cores = effective_n_jobs(workers.n_jobs)
-    share = max(1, cores // len(runs))
-    executions = [_prepared(run, parameters, share, workers.scheduler) for run in runs]
+    cores = workers.cores
+    executions = [_prepared(run, parameters, share_of(cores, runs), workers.scheduler) for run in runs]
+    for execution in executions:
+        execution.kernel = (started or {}).get(execution.run)
     states = {e: provenance.state_of(e.run.paper, parameters, e.checked) for e in executions}
     folder = ResultsFolder(out)
     made = (f"{run.name}{end}" for run in runs for end in (".ipynb", ".html", "/predictions.csv"))
@@ -71,7 +77,7 @@ def run_batch(names: Sequence[str], parameters: Mapping[str, Any], out: Path, wo
 
 
 def _prepared(run: Run, parameters: Mapping[str, Any], cores: int, scheduler: str | None) -> Execution:
-    """The notebook checks its parameters too; this says what is wrong before any kernel has started."""
+    """The notebook checks its parameters too; this says what is wrong before any cell has run."""
     if not run.notebook.is_file():
         raise InputError(f"{run.name} is a run of {run.paper}, but there is no {run.notebook}.")
     given = run.settings() | dict(parameters)

@@ -1,23 +1,17 @@
 """Executing notebooks with papermill, in this Python, side by side, into a scratch folder."""
 
-import asyncio
 import logging
-import os
 import re
-import signal
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 from textwrap import indent
 from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import DeadKernelError
 from nbconvert.filters import strip_ansi
@@ -25,11 +19,10 @@ from tqdm import tqdm
 
 from chemosense import progress
 from chemosense.errors import InputError, MissingDownload
+from chemosense.suite.kernels import Kernel
 from chemosense.suite.notebook_page import page_of
 from chemosense.suite.notebooks import tidy
 from chemosense.suite.runs import Run
-
-_LONGEST_SOCKET_FOLDER = 60
 
 
 class _Stopped(Exception):
@@ -47,11 +40,11 @@ class Execution:
     parameters: Mapping[str, Any]
     checked: Mapping[str, Any]
     cores: int
+    kernel: Kernel | None = None
     error: str = ""
     not_run: str = ""
 
     def __post_init__(self) -> None:
-        self._kernel: Any = None
         self._cells: list[Any] = []
         self._at: int | None = None
         self._line: tqdm | None = None
@@ -86,33 +79,14 @@ class Execution:
     def stop(self) -> None:
         """Interrupt the cell that is running, and start no other."""
         self._stopped = True
-        if self._at is not None:
-            with suppress(RuntimeError, OSError):  # The kernel has just ended.
-                asyncio.run(self._kernel.signal_kernel(signal.SIGINT))
+        if self.kernel and self._at is not None:
+            self.kernel.interrupt()
 
     def _go_on(self) -> None:
         if self._stopped:
             raise _Stopped
 
     def _papermill(self, parameters: dict[str, Any]) -> nbformat.NotebookNode:
-        execution = self
-
-        class Kernel(AsyncKernelManager):
-            """The interpreter that is running, whatever kernels the user has registered."""
-
-            def __init__(self, **options: Any) -> None:
-                super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-                if os.name == "posix":  # Socket files need no free port, so notebooks cannot collide.
-                    self.transport, self.ip = "ipc", str(Path(sockets, "kernel"))
-                execution._kernel = self
-
-            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                threads = {"OMP_NUM_THREADS": str(execution.cores)}
-                await super().start_kernel(env=threads | os.environ, **options)
-
-            async def _async_interrupt_kernel(self) -> None:
-                """Do nothing. This precedes every shutdown, and an idle kernel may log it as an error."""
-
         def enter_notebook(notebook: nbformat.NotebookNode) -> None:
             self._cells = notebook.cells
 
@@ -121,9 +95,9 @@ class Execution:
             self._at = cell_index
 
         self._go_on()
-        too_long = os.name == "posix" and len(os.fsencode(gettempdir())) > _LONGEST_SOCKET_FOLDER
+        self.kernel = self.kernel or Kernel(self.run.paper, self.cores)
         with (
-            TemporaryDirectory(dir="/tmp" if too_long else None) as sockets,
+            closing(self.kernel),
             closing(ensure_event_loop()),
             progress.status_line(self.run.name) as self._line,
         ):
@@ -132,7 +106,8 @@ class Execution:
                 None,
                 parameters,
                 kernel_name="python3",
-                kernel_manager_class=Kernel,
+                km=self.kernel,
+                skip_cells_with_tag="paper" if parameters.get("response") is not None else "",
                 progress_bar=False,
                 on_notebook_start=enter_notebook,
                 on_cell_start=enter_cell,

@@ -188,9 +188,11 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     def marker_columns(self) -> dict[str, int]:
         """The column of each gene to try alone on the first drug. Of several probes, the first is taken."""
         asked = self.p.marker_genes or (ENZYMES if self.of_the_paper.get("fu") == 0 else ())
+        if not asked:
+            return {}
         genes = self.assessment.genes
         position = {name: k for k, name in reversed([*enumerate(genes.index), *enumerate(genes)])}
-        found = ontology.match_genes([name.strip("'\"") for name in asked], position if asked else ())
+        found = ontology.match_genes([name.strip("'\"") for name in asked], position)
         for name in found.index[found.isna()]:
             raise self.p.refusal("unknown_marker", name=name, hint=did_you_mean(name, position))
         return {str(gene): position[gene] for gene in found}
