@@ -47,7 +47,12 @@ def ranks(values: Floats) -> Floats:
     """Mid-ranks down each column. Values that differ only by rounding error are tied."""
     centred = values - values[0]
     span = np.abs(centred).max(axis=0)
-    return rankdata(np.round(centred / np.where(span > 0, span, 1.0), 9), axis=0)
+    rounded = np.round(centred / np.where(span > 0, span, 1.0), 9)
+    if rounded.ndim > 1 or np.isnan(span):
+        return rankdata(rounded, axis=0)
+    # A bootstrap ranks thousands of short vectors, on which SciPy's checks cost ten times the ranking.
+    ascending = np.sort(rounded)
+    return (ascending.searchsorted(rounded) + ascending.searchsorted(rounded, "right") + 1) / 2
 
 
 def spearman(observed: Floats, scores: Floats) -> Any:

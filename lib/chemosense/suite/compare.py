@@ -14,7 +14,7 @@ from chemosense.evaluation.parallel import Workers
 from chemosense.figures import compare as figures
 from chemosense.files import uninterrupted, write_csv, write_whole
 from chemosense.studies.analysis import load_data
-from chemosense.studies.compare.contestants import CONTENDERS, RIDGE, Contest, fit
+from chemosense.studies.compare.contestants import CONTENDERS, RIDGE, Contest, compile_kernels, fit
 from chemosense.studies.compare.finding import finding
 from chemosense.studies.compare.inference import FEWEST_DRUGS_TO_GENERALISE
 from chemosense.studies.compare.lines import Lines, prepare
@@ -43,6 +43,8 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
     panel = load_data(p)
     lines = prepare(panel, p)
     contest, units = Contest.of(lines, p), plan(lines, p)
+    if not cache.path.exists():
+        compile_kernels(workers)
     fits = cache.map(workers, fit, contest, units, "Comparing")
     if cache.reused:
         print(f"compare: {cache.reused} of {len(units)} units came from {cache.path}", file=sys.stderr)

@@ -10,10 +10,12 @@ import numpy as np
 from chemosense.arrays import Floats, Indices
 from chemosense.evaluation.classes import extremes
 from chemosense.evaluation.controls import majority_or_mean, random_features, tissue_alone
-from chemosense.evaluation.folds import Split, codes, deal
+from chemosense.evaluation.folds import Split, codes, deal, leave_one_out
 from chemosense.evaluation.metrics import auc
+from chemosense.evaluation.parallel import Workers
 from chemosense.evaluation.paths import Evaluation, evaluate
 from chemosense.evaluation.seeds import stream
+from chemosense.methods.base import PathEstimator
 from chemosense.methods.dlda import DiagonalLDA
 from chemosense.methods.pcr import ScreenedPCR
 from chemosense.methods.ridge import ridge, standardised_gram
@@ -84,6 +86,18 @@ def fit(contest: Contest, unit: Unit) -> Fits:
         for m, method in enumerate(methods):
             predicted[d, :, m], n_features[d, m] = results[method]
     return {"predicted": predicted, "n_features": n_features}
+
+
+def compile_kernels(workers: Workers) -> None:
+    """Give each worker another method to try first. Given units, all would compile every kernel at once."""
+    workers.map(_try_out, None, [ScreenedPCR(), WeightedVoting(), RankedSVC()], "Compiling")
+
+
+def _try_out(_: None, method: PathEstimator) -> None:
+    rng, y = stream(0, "trial"), np.arange(12) % 2.0
+    evaluate(
+        method, rng.random((12, 20)), y, leave_one_out(12), [2, 20], inner=lambda y, _: np.arange(len(y))
+    )
 
 
 def _evaluations(contest: Contest, y: Floats, split: Split, name: tuple[str, str]) -> dict[str, Evaluation]:

@@ -55,6 +55,12 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     n_listed = 50
     surviving = PAPER_STRAINS
 
+    def but(self, **changes: object) -> Self:
+        """The large tables depend on no parameter, so they are not copied again."""
+        other = super().but(**changes)
+        vars(other).update({k: vars(self)[k] for k in vars(self).keys() & {"panel", "X", "markers", "both"}})
+        return other
+
     @property
     def kinds(self) -> list[str]:
         return [kind for kind in ("transcripts", "markers") if kind in self.data.blocks]
@@ -74,6 +80,10 @@ class Analysis(BaseAnalysis[Parameters, Response]):
     @cached_property
     def markers(self) -> Floats:
         return np.ascontiguousarray(self.panel.blocks["markers"].values)
+
+    @cached_property
+    def both(self) -> Floats:
+        return np.hstack([self.X, self.markers])
 
     # Responses
 
@@ -129,7 +139,7 @@ class Analysis(BaseAnalysis[Parameters, Response]):
             return replace(first, tasks=[replace(task, X=X) for task in self.tasks], genes=genes)
 
         names = self.panel.blocks["markers"].symbols
-        both = on(np.hstack([self.X, self.markers]), pd.concat([first.genes, names]))
+        both = on(self.both, pd.concat([first.genes, names]))
         return {"transcripts": first, "markers": on(self.markers, names), BOTH: both}
 
     @property
