@@ -1,6 +1,7 @@
 """What is done to a task: the screen, the method, the choice of N and the measure."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -126,7 +127,13 @@ class Protocol:
 
     def quickest(self) -> Self:
         """The cheapest protocol that gives the same `score`."""
-        return self if self.n_genes is None else self.at([self.n_genes], lambda *_: 0)
+        if self.n_genes is not None:
+            return self.at([self.n_genes], lambda *_: 0)
+        return (
+            replace(self, pick=partial(paths.best_inner, prefer_more=self.prefer_more))
+            if self.inner
+            else self
+        )
 
     def leak(self, task: Task, real: HeldOut) -> HeldOut:
         """The classic leak: the fit, at the real one's N, on features ranked with test samples in view."""

@@ -35,7 +35,7 @@ class Task:
     @cached_property
     def lines(self) -> Indices:
         """The distinct lines, in the order of `by_line`."""
-        return np.unique(self.line)
+        return np.bincount(self.line).nonzero()[0]
 
     @property
     def groups(self) -> Indices | None:

@@ -110,9 +110,7 @@ class Evaluation:
         """For each fold, the position in `sizes` with the best inner score; ties go to fewer features."""
         if any(fold.inner is None for fold in self.folds if len(fold.ranking)):
             raise ValueError("There are no inner scores to choose by: evaluate with inner folds.")
-        return np.array(
-            [0 if fold.inner is None else best_position(fold.inner, last=prefer_more) for fold in self.folds]
-        )
+        return np.array([best_inner(k, x.inner, prefer_more=prefer_more) for k, x in enumerate(self.folds)])
 
     def nested_scores(self, *, prefer_more: bool = False) -> Floats:
         """One score for each prediction, at the N that its fold chose without seeing it."""
@@ -120,9 +118,9 @@ class Evaluation:
         return np.concatenate([fold.scores[:, k] for fold, k in zip(self.folds, chosen, strict=True)])
 
 
-def best_inner(split: int, inner: Floats | None) -> int:
-    """The `Pick` that agrees with `Evaluation.choices`."""
-    return 0 if inner is None else best_position(inner)
+def best_inner(split: int, inner: Floats | None, *, prefer_more: bool = False) -> int:
+    """The `Pick` of the best inner score."""
+    return 0 if inner is None else best_position(inner, last=prefer_more)
 
 
 def constant_score(y: Floats, classifies: bool) -> float:

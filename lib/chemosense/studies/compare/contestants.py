@@ -94,7 +94,7 @@ def compile_kernels(workers: Workers) -> None:
 
 
 def _try_out(_: None, method: PathEstimator) -> None:
-    rng, y = stream(0, "trial"), np.arange(12) % 2.0
+    rng, y = stream(0, "trial"), np.tile(np.array([0.0, 1.0]), 6)
     evaluate(
         method, rng.random((12, 20)), y, leave_one_out(12), [2, 20], inner=lambda y, _: np.arange(len(y))
     )

@@ -1,6 +1,6 @@
 """The method: the expression filter, the jackknife of the regression, and its variations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from chemosense.data.colon import PAPER_LINES
 from chemosense.estimate import Estimate
 from chemosense.evaluation.association import line_of_equality
 from chemosense.evaluation.controls import majority_or_mean
-from chemosense.evaluation.folds import deal, leave_one_out
+from chemosense.evaluation.folds import MOST_LEFT_OUT_SINGLY, deal, leave_one_out
 from chemosense.evaluation.intervals import bootstrap, refitted
 from chemosense.evaluation.metrics import best_position
 from chemosense.evaluation.paths import Evaluation, Fold, RowScreen
@@ -40,6 +40,21 @@ def best_expressed(X: Floats, count: int, rows: Indices) -> Indices:
     return np.flatnonzero(kept)
 
 
+class _Filtered(dict[tuple[int, bytes], tuple[Floats, Indices]]):
+    """Recent results of `best_expressed`: every shuffle of a jackknife trains on the same sets of rows."""
+
+    def columns(self, X: Floats, count: int, rows: Indices) -> Indices:
+        key = count, np.sort(rows).tobytes()
+        if key not in self or self[key][0] is not X:
+            if len(self) > MOST_LEFT_OUT_SINGLY:
+                self.clear()
+            self[key] = X, best_expressed(X, count, rows)
+        return self[key][1]
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Filtered, ()  # They are not worth sending to a worker.
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Regression(Protocol):
     """Keep the `n_expressed` best-expressed genes, rank them, and regress on the components of the best N.
@@ -49,10 +64,11 @@ class Regression(Protocol):
 
     n_expressed: int
     lines_per_component: int = 1
+    filtered: _Filtered = field(default_factory=_Filtered)
 
     def screen(self, task: Task) -> RowScreen | None:
         count = self.n_expressed
-        return RowScreen(partial(best_expressed, task.X, count)) if count < task.X.shape[1] else None
+        return RowScreen(partial(self.filtered.columns, task.X, count)) if count < task.X.shape[1] else None
 
     def candidates(self, task: Task) -> Indices:
         """The genes that pass the filter on all the task's lines."""

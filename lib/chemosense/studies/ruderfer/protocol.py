@@ -14,7 +14,6 @@ from chemosense.assessment.held_out import ACCURACY, Measure
 from chemosense.evaluation.controls import majority_or_mean
 from chemosense.evaluation.folds import deal, jackknife_or_ten_fold
 from chemosense.evaluation.linkage import lod_scores, single_marker
-from chemosense.evaluation.paths import best_inner
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.ranking import best_first
 from chemosense.methods.svm import RankedSVC
@@ -90,9 +89,6 @@ class TunedSVM(Protocol):
 
     def measure(self, task: Task) -> Measure:
         return ACCURACY
-
-    def quickest(self) -> Self:
-        return replace(self, pick=best_inner) if self.inner else super().quickest()
 
 
 def along_the_path(task: Response, held: HeldOut, kind: str) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """The screen: a classifier for every compound, tested against coins, shuffles and simpler rules."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -264,7 +265,7 @@ class Analysis(BaseAnalysis[Parameters, Compound]):
     def nulls(self) -> dict[str, Floats]:
         """For shuffles of all lines and within tissue: shuffles × compounds × `counts_and_genes`."""
         ways = {"chance": None, "tissue": "tissue"} if self.p.n_permutations else {}
-        found = self.assessment.subset(self.shuffled_compounds)
+        found = replace(self.assessment.subset(self.shuffled_compounds), protocol=self.protocol.quickest())
         return {way: found.null(protocol.counts_and_genes, within) for way, within in ways.items()}
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -123,6 +124,9 @@ class Voting(Protocol):
             within = once.evaluate(replace(task, splits=[(train[a], train[b]) for a, b in inner]), screen)
             refiltered.append(replace(fold, inner=within.score(self.criterion(task))))
         return replace(found, folds=refiltered)
+
+    def quickest(self) -> Self:
+        return self if self.p.refilter else super().quickest()
 
     def choices(self, found: Evaluation) -> Indices:
         return np.minimum(super().choices(found), [max(len(fold.ranking) - 1, 0) for fold in found.folds])
