@@ -19,6 +19,9 @@ TIE = 1e-9
 FLAT = 1e-12
 """The curvature used for a pair of identical rows, which has none."""
 
+WHOLE_REGISTERS = 16
+"""Rows are padded to a multiple of this, since a loop's last few cost as much as a SIMD register of them."""
+
 # A compiler may not vectorise the search for the largest float, but may for the largest integer. So a
 # candidate is one integer: the leading bits of its value, then its row number in the last twenty.
 ROW_BITS = (1 << 20) - 1
@@ -132,7 +135,7 @@ def _error_rate(labels: Floats, training_labels: Floats, residual: Floats, offse
     """The share of the held-out rows that are called wrongly."""
     wrong, held_out = 0, 0
     for k in range(len(labels)):
-        held = training_labels[k] == 0
+        held = training_labels[k] != labels[k]
         held_out += held
         wrong += held & ((labels[k] - residual[k] + offset > TIE) != (labels[k] > 0))
     return wrong / held_out
@@ -174,6 +177,19 @@ def best_setting(
         folds_done[leader] += 1
 
 
+@njit(cache=True)
+def _padded(kernels: Floats, labels: Floats, fold_of: Indices) -> tuple[Floats, Floats, Indices]:
+    """With more rows, whose label of zero keeps them out of every fit and every count."""
+    n = -(-len(labels) // WHOLE_REGISTERS) * WHOLE_REGISTERS
+    more_kernels, more_labels, more_folds = np.zeros((len(kernels), n, n)), np.zeros(n), np.zeros(n, np.intp)
+    for i in range(len(labels)):
+        more_labels[i], more_folds[i] = labels[i], fold_of[i]
+        for g in range(len(kernels)):
+            for j in range(len(labels)):
+                more_kernels[g, i, j] = kernels[g, i, j]
+    return more_kernels, more_labels, more_folds
+
+
 @njit(cache=True, error_model="numpy")
 def tune_and_solve(
     kernels: Floats, labels: Floats, fold_of: Indices, costs: Floats, tol: float, max_steps: int, dual: Floats
@@ -184,7 +200,8 @@ def tune_and_solve(
     """
     c, g, accuracy, converged = 0, 0, np.nan, True
     if len(fold_of):
-        c, g, accuracy, converged = best_setting(kernels, labels, fold_of, costs, tol, max_steps)
+        padded = _padded(kernels, labels, fold_of)
+        c, g, accuracy, converged = best_setting(padded[0], padded[1], padded[2], costs, tol, max_steps)
     dual.fill(0.0)
     offset, steps = optimise(kernels[g], labels, costs[c], dual, labels.copy(), tol, max_steps)
     return c, g, accuracy, offset, converged and steps < max_steps
