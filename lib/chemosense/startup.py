@@ -1,5 +1,6 @@
 """Quick imports for the processes that chemosense starts: the command, its kernels and their workers."""
 
+import atexit
 import gc
 from importlib import import_module
 
@@ -9,6 +10,7 @@ def preload(*modules: str) -> None:
 
     They make half a million objects that live to the end. Each full collection would walk them all.
     """
+    atexit.register(gc.freeze)  # Nor need the last collections walk what came later.
     gc.disable()
     try:
         for module in modules:

@@ -49,6 +49,7 @@ RC: Any = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # Nothing stands above the axes, and looking for it is a tenth of the drawing.
     "figure.dpi": _PIXELS_PER_INCH * _SHARPNESS,
     "figure.facecolor": "white",
     "font.size": 9,
