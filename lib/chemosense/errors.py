@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MAX_COUNT = 250_000
+"""The most shuffles, draws, genes or anything else that a parameter may ask for."""
+
 
 class InputError(ValueError):
     """A file, a parameter or a data set that the analysis cannot use."""

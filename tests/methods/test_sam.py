@@ -163,6 +163,7 @@ def test_the_seed_fixes_the_shuffles_and_later_edits_of_x_do_not_matter():
         (lambda X, y: sam(np.where(X > 3, np.nan, X), y), "missing"),
         (lambda X, y: sam(X[:2], [0, 1]), "vary within a class"),
         (lambda X, y: sam(X, y, n_permutations=0), "n_permutations"),
+        (lambda X, y: sam(X, y, n_permutations=10**9), "from 1 to 250,000"),
         (lambda X, y: sam(X, y, permutations=[y]), "once each"),
         (lambda X, y: sam(X, y).select(fdr=5), "between 0 and 1"),
         (lambda X, y: sam(X, y).select_at(-1), "zero or more"),

@@ -18,8 +18,6 @@ from chemosense.evaluation.parallel import Workers
 from chemosense.evaluation.seeds import stream
 from chemosense.methods.adapter import Adapter
 
-MAX_COUNT = 250_000
-"""The most shuffles, draws, genes or anything else that a parameter may ask for."""
 MOST_FEATURED = 3
 """How many drugs, from the first, are drawn and described in detail."""
 

@@ -12,10 +12,10 @@ from sklearn.base import clone
 
 from chemosense.assessment import summary
 from chemosense.assessment.assessment import Assessment
-from chemosense.assessment.controls import MAX_COUNT, Controls
+from chemosense.assessment.controls import Controls
 from chemosense.assessment.protocol import Protocol
 from chemosense.assessment.task import Task
-from chemosense.errors import InputError
+from chemosense.errors import MAX_COUNT, InputError
 from chemosense.evaluation.copies import named_with_copies
 from chemosense.evaluation.cross_validation import aligned, checked_inputs, checked_splits
 from chemosense.evaluation.folds import codes
@@ -53,7 +53,7 @@ def assess(
         Near-copies join them.
     tissue, batch : each is a baseline. Every shuffle stays within batch, and a second test within tissue.
     cv : as in scikit-learn; by default five rounds of five folds, stratified but for ridge on many samples.
-    n_permutations : shuffles of the profiles, each of which repeats the whole cross-validation.
+    n_permutations : shuffles, each of which repeats the whole cross-validation.
 
     Examples
     --------

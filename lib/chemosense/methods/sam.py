@@ -14,7 +14,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices, Mask
-from chemosense.errors import InputError
+from chemosense.errors import MAX_COUNT, InputError
 from chemosense.methods.fudge import fudge_factor
 from chemosense.methods.moments import class_moments, effective_size, labelled_samples
 from chemosense.methods.ranking import RESOLUTION
@@ -180,8 +180,8 @@ def sam(
 
 
 def _draw_permutations(n_samples: int, count: int, random_state: int | np.random.Generator | None) -> Indices:
-    if not (isinstance(count, Integral) and count > 0):
-        raise InputError(f"n_permutations must be a positive whole number, not {count!r}.")
+    if not (isinstance(count, Integral) and 0 < count <= MAX_COUNT):
+        raise InputError(f"n_permutations must be a whole number from 1 to {MAX_COUNT:,}, not {count!r}.")
     if math.factorial(n_samples) <= int(count):
         return np.array(list(itertools.permutations(range(n_samples))))
     return np.random.default_rng(random_state).permuted(np.tile(np.arange(n_samples), (count, 1)), axis=1)

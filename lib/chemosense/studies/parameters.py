@@ -20,12 +20,11 @@ from pydantic import (
     model_validator,
 )
 
-from chemosense.assessment.controls import MAX_COUNT
 from chemosense.claims.namespace import parameters_in
 from chemosense.data.panel import OWN
 from chemosense.data.tables.platforms import Platform
 from chemosense.data.tables.scales import ExpressionScale, ResponseScale
-from chemosense.errors import InputError, did_you_mean
+from chemosense.errors import MAX_COUNT, InputError, did_you_mean
 from chemosense.evaluation.parallel import Workers
 
 REFUSALS = {
