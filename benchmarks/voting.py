@@ -22,7 +22,7 @@ LARGEST_N = 200
 def nci60_screen() -> Race:
     """What each shuffle of Staunton's screen repeats: everything after the compounds are chosen and split."""
     found = Analysis(load_panel("nci60"), Parameters())
-    tasks, protocol, intensities = found.tasks, found.protocol, found.protocol.intensities
+    tasks, protocol, intensities = found.tasks, found.protocol.quickest(), found.protocol.intensities
     assert intensities is not None
     given = [
         (

@@ -59,8 +59,15 @@ class HeldOut:
     by_fold: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, task: Task, found: Evaluation, measure: Measure, choice: ArrayLike = 0) -> Self:
-        """The calls of an evaluation of the task."""
+    def of(
+        cls,
+        task: Task,
+        found: Evaluation,
+        measure: Measure,
+        choice: Indices | None = None,
+        path: Floats | None = None,
+    ) -> Self:
+        """The calls of an evaluation of the task; by default its own scores, at its first N."""
         return cls(
             measure=measure,
             y=task.y,
@@ -69,8 +76,8 @@ class HeldOut:
             sample=found.rows,
             fold=found.fold_of,
             sizes=found.sizes,
-            path=found.scores,
-            choice=np.full(len(found.folds), choice),
+            path=found.scores if path is None else path,
+            choice=np.zeros(len(found.folds), np.intp) if choice is None else choice,
             rankings=[fold.ranking for fold in found.folds],
             inner=[fold.inner for fold in found.folds],
         )
@@ -119,8 +126,8 @@ class HeldOut:
 
     def weights(self, samples: Indices) -> Floats | None:
         """What makes each line count once among these samples; None if each is there once anyway."""
-        times = np.bincount(self.line[samples])
-        return None if times.max() == 1 else 1 / times[self.line[samples]]
+        times = np.bincount(lines := self.line[samples])
+        return None if np.count_nonzero(times) == len(lines) else 1 / times[lines]
 
     @cached_property
     def score(self) -> float:

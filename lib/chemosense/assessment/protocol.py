@@ -89,7 +89,7 @@ class Protocol:
     def read(self, task: Task, found: Evaluation) -> HeldOut:
         """An evaluation's calls, each split's at its own N."""
         path = np.concatenate([self.scaled(task, fold.scores, len(fold.ranking)) for fold in found.folds])
-        return replace(HeldOut.of(task, found, self.measure(task), self.choices(found)), path=path)
+        return HeldOut.of(task, found, self.measure(task), self.choices(found), path)
 
     def fit(self, task: Task, ranking: Indices | None = None) -> HeldOut:
         """Cross-validate the whole procedure; or, for a control, fit on the columns of `ranking` in order."""

@@ -85,7 +85,7 @@ class Evaluation:
     @property
     def fold_of(self) -> Indices:
         """The fold of each prediction."""
-        return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
+        return np.arange(len(self.folds)).repeat([len(fold.test) for fold in self.folds])
 
     @property
     def observed(self) -> Floats:
@@ -180,7 +180,7 @@ class _Procedure:
         groups, inner = None if self.groups is None else self.groups[train], None
         if X is not None and self.inner is not None:
             inner = self.inner_criterion(X, y, groups, self.inner(y, groups), sizes)
-        fitted = sizes[[self.pick(number, inner)]] if self.pick and len(sizes) > 1 else sizes
+        fitted = sizes[self.pick(number, inner), None] if self.pick and len(sizes) > 1 else sizes
 
         in_order = takes_all or self.given
         best = np.arange(n_left) if in_order else self.best(X, y, columns, remainder, sizes[-1])

@@ -39,14 +39,17 @@ def _copy_rows(X: Floats, rows: Indices, taken: Floats) -> bool:
 @njit(cache=True)
 def copy_block(X: Floats, rows: Indices, columns: Indices, taken: Floats) -> bool:
     """`take_block` into a given array, for other kernels."""
+    lowest, highest, gaps = 0, -1, 0
     for j in range(len(columns)):
-        _within(columns[j], X.shape[1])
-    gaps = 0
+        lowest, highest = min(lowest, columns[j]), max(highest, columns[j])
+    if len(columns):
+        _within(lowest or highest, X.shape[1])
     for i in range(len(rows)):
         row = X[_within(rows[i], len(X))]
         for j in range(len(columns)):
-            taken[i, j] = value = row[np.uintp(columns[j])]
-            gaps += value != value
+            taken[i, j] = row[np.uintp(columns[j])]
+        for j in range(len(columns)):  # Apart, this loop vectorises.
+            gaps += taken[i, j] != taken[i, j]
     return gaps > 0
 
 

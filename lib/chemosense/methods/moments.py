@@ -71,7 +71,9 @@ def _update(moments: Moments, X: Floats, rows: Indices, label: int, sign: float)
         moments.squares[label],
         moments.counts[label],
     )
-    n_single = (len(rows) - 1) % 4 + 1 if len(rows) and not count else len(rows) % 4
+    n_single = len(rows) % 4
+    for j in range(len(origin) if len(rows) and not (count or n_single) else 0):
+        means[j] = X[rows[0], j] - origin[j]  # Any start would do, but a near one costs no digits.
     for row in rows[:n_single]:
         count += sign
         for j in range(len(origin)):

@@ -14,6 +14,7 @@ RESOLUTION = 1e9
 _KEY_BITS = 30
 _DIGIT_BITS = 8
 _COARSE_BITS = 9
+_FEW = 400
 
 
 @njit(cache=True)
@@ -69,7 +70,9 @@ def _sorted_by(keys: NDArray[np.uint32], positions: Indices) -> Indices:
     """The positions in order of their keys: a stable radix sort, which overwrites `positions`."""
     last_digit = (1 << _DIGIT_BITS) - 1
     spare = np.empty(len(positions), np.intp)
-    for shift in range(0, _KEY_BITS, _DIGIT_BITS):
+    # A few keys seldom share their two leading digits, and insertion is quicker for those that do.
+    lowest = _KEY_BITS - 2 * _DIGIT_BITS if len(positions) <= _FEW else 0
+    for shift in range(lowest, _KEY_BITS, _DIGIT_BITS):
         starts = np.zeros(last_digit + 1, np.uint32)
         for j in range(len(positions)):
             starts[np.uintp((keys[np.uintp(positions[j])] >> shift) & last_digit)] += 1
@@ -81,4 +84,9 @@ def _sorted_by(keys: NDArray[np.uint32], positions: Indices) -> Indices:
             spare[starts[digit]] = positions[j]
             starts[digit] += 1
         positions, spare = spare, positions
+    for j in range(1, len(positions) if lowest else 0):
+        position, k = positions[j], j
+        while k and keys[np.uintp(positions[np.uintp(k - 1)])] > keys[np.uintp(position)]:
+            positions[k], k = positions[k - 1], k - 1
+        positions[np.uintp(k)] = position
     return positions

@@ -243,6 +243,7 @@ def _held_out_margins(
         copy_block(X, test, ranking, samples)
         found = _margins(samples, weights, origin, means, sizes)
         for i in range(len(test)):
+            row = test[i]
             for k in range(len(sizes)):
-                margins[test[i], k] = found[i, k]
+                margins[row, k] = found[i, k]
     return margins

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 from typing import Self
 
 import numpy as np
@@ -88,12 +89,11 @@ class Voting(Protocol):
     def passing(self, pairs: Indices, rows: Indices) -> Indices:
         """The genes that vary enough over these rows, and within those pairs of rows that are among them."""
         assert self.intensities is not None
-        p, rows = self.p, np.sort(rows)
+        p, place = self.p, {row: k for k, row in enumerate(rows.tolist())}
         values, has_gaps = take_rows(self.intensities, rows)
-        places = rows.searchsorted(pairs)
         return variable_genes(
             np.fmax(imputed(values), p.floor) if has_gaps else values,
-            places[(rows.take(places, mode="clip") == pairs).all(axis=1)],
+            [(place[a], place[b]) for a, b in pairs.tolist() if a in place and b in place],
             fold=p.fold_change,
             span=p.span,
             pair_fold=p.pair_fold,
@@ -156,4 +156,4 @@ def flipped(counts: Floats, n_rounds: int, rng: np.random.Generator) -> Floats:
 def counts_and_genes(protocol: Protocol, task: Task) -> Floats:
     """What each shuffle repeats for a compound: its four counts, then its number of genes."""
     held = protocol.fit(task)
-    return np.append(counts_of(held), held.n_genes.mean())
+    return np.array([*counts_of(held).tolist(), fmean(held.n_genes.tolist())])
