@@ -1,5 +1,6 @@
 """Runs that are long, repeated, interrupted, killed or damaged lose nothing. The notebooks are made up."""
 
+import asyncio
 import json
 import os
 import re
@@ -19,7 +20,7 @@ import pytest
 from jupyter_client.manager import KernelManager
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from chemosense import progress
+from chemosense import cli, progress
 from chemosense.claims.record import MIME_TYPE
 from chemosense.errors import InputError
 from chemosense.evaluation.parallel import Workers
@@ -55,11 +56,11 @@ def out(tmp_path, monkeypatch):
     signal.signal(signal.SIGINT, usual)
 
 
-def made_up(paper, work="pass"):
+def made_up(paper, work="pass", tags=()):
     cells = [
         new_code_cell("seed = 0", metadata={"tags": ["parameters"]}),
         new_markdown_cell("## The hard part"),
-        new_code_cell(work),
+        new_code_cell(work, metadata={"tags": list(tags)}),
         new_code_cell(FINISH.replace("PAPER", repr(paper))),
     ]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
@@ -308,3 +309,22 @@ def test_a_kernel_that_used_workers_ends_with_them_and_in_silence(out):
         said = process.communicate(timeout=100)[1].decode()
     assert process.returncode == 0
     assert all(line.startswith("balko-gdsc") for line in said.splitlines()), said
+
+
+def test_the_command_runs_inside_an_event_loop_and_keeps_no_history(out):
+    async def as_in_jupyter():
+        return cli.main(["run", "balko", "--out", str(out)])
+
+    made_up("balko2006", "assert str(get_ipython().history_manager.hist_file) == ':memory:'")
+    assert asyncio.run(as_in_jupyter()) == 0
+
+
+@pytest.mark.parametrize(("own", "status"), [(True, 0), (False, 1)])
+def test_cells_about_the_paper_are_not_run_on_a_users_tables(out, own, status):
+    made_up("balko2006", "raise ValueError", tags=["paper"])
+    tables = {
+        "expression": DATA / "examples/expression.csv",
+        "response": DATA / "examples/ic50.csv",
+        "sensitive": "low",
+    }
+    assert run_batch(["balko"], {k: str(v) for k, v in tables.items() if own}, out, Workers()) == status

@@ -24,6 +24,9 @@ from chemosense.suite.notebook_page import page_of
 from chemosense.suite.notebooks import tidy
 from chemosense.suite.runs import Run
 
+_SECONDS_TO_START = 600
+"""A kernel imports its study before it answers, which can be slow on a network drive."""
+
 
 class _Stopped(Exception):
     """The command is ending, so this notebook goes no further."""
@@ -107,7 +110,8 @@ class Execution:
                 parameters,
                 kernel_name="python3",
                 km=self.kernel,
-                skip_cells_with_tag="paper" if parameters.get("response") is not None else "",
+                skip_cells_with_tag="paper" if parameters.get("response") is not None else "skip-execution",
+                start_timeout=_SECONDS_TO_START,
                 progress_bar=False,
                 on_notebook_start=enter_notebook,
                 on_cell_start=enter_cell,

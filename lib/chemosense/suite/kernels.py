@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 from collections.abc import Awaitable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -15,6 +16,7 @@ from jupyter_client.manager import AsyncKernelManager
 from chemosense.suite.runs import Run, author
 
 _LONGEST_SOCKET_FOLDER = 60
+_NO_HISTORY = "--HistoryManager.hist_file=:memory:"
 
 
 class Kernel(AsyncKernelManager):
@@ -30,7 +32,7 @@ class Kernel(AsyncKernelManager):
         modules = f"chemosense.studies.{author(paper)}", "chemosense.figures.checks"
         first = f"--IPKernelApp.exec_lines=__import__('chemosense.startup').startup.preload{modules}"
         threads = {"OMP_NUM_THREADS": str(cores)}
-        _wait_for(self.start_kernel(env=threads | os.environ, extra_arguments=[first]))
+        _wait_for(self.start_kernel(env=threads | os.environ, extra_arguments=[first, _NO_HISTORY]))
 
     def client(self, **options: Any) -> Any:
         self._clients.append(super().client(**options))
@@ -59,7 +61,9 @@ class Kernel(AsyncKernelManager):
 
 
 def _wait_for(step: Awaitable[Any]) -> None:
-    asyncio.run(asyncio.wait_for(step, None))
+    """In a thread of its own, since this one may be running an event loop, as in Jupyter."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, asyncio.wait_for(step, None)).result()
 
 
 def share_of(cores: int, runs: Sequence[Run]) -> int:
