@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from chemosense import DiagonalLDA, GeneRidge, RankedSVC, ScreenedPCR, WeightedVoting, assess
 from chemosense.assessment.shuffles import Sequential
 from chemosense.evaluation.folds import blind_k_fold, deal, repeated_k_fold, square_k_fold
+from chemosense.evaluation.parallel import Workers
 from chemosense.evaluation.paths import RowScreen, best_inner, evaluate, evaluate_together
 from chemosense.methods.ridge import PENALTIES
 
@@ -139,15 +140,34 @@ def test_responses_together_are_responses_one_at_a_time(seed, n, gaps, count):
 
 
 @pytest.mark.parametrize("name", ["svm", "unscaled svm", "voting"])
-@given(seed=seeds, gaps=st.booleans(), grouped=st.booleans())
-def test_classes_together_are_classes_one_at_a_time(name, seed, gaps, grouped):
-    rng, groups = np.random.default_rng(seed), np.arange(24) // 2 if grouped else None
-    X, rows, splits = awkward(rng, 27, gaps), rng.permutation(27)[:24], blind_k_fold(24, 3, rng, groups, 1)
-    Y = np.array([rng.permutation(24) < n for n in (12, 8, 1)], float)  # One fold of the last has one class.
+@given(seed=seeds, gaps=st.booleans())
+def test_classes_together_are_classes_one_at_a_time(name, seed, gaps):
+    rng = np.random.default_rng(seed)
+    X, rows, splits = awkward(rng, 27, gaps), rng.permutation(27)[:24], blind_k_fold(24, 3, rng, None, 1)
+    Y = np.array([rng.permutation(24) < n for n in (12, 9)], float)
     method = RankedSVC(tol=1e-9, C=(1, 10), gamma=1) if name == "svm" else METHODS[name]
-    for y, together in zip(Y, evaluate_together(method, X, Y, splits, 9, rows, groups), strict=True):
-        alone = evaluate(method, X, y, splits, [9], rows=rows, groups=groups)
+    for y, together in zip(Y, evaluate_together(method, X, Y, splits, 9, rows), strict=True):
+        alone = evaluate(method, X, y, splits, [9], rows=rows)
         np.testing.assert_allclose(together.scores, alone.scores, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", [GeneRidge(), RankedSVC()])
+def test_responses_stay_if_a_shuffle_could_leave_a_training_set_constant(method):
+    cv = KFold(2, shuffle=True, random_state=0)
+    y = np.isin(np.arange(24), [test[0] for _, test in cv.split(range(24))]).astype(float)
+    assert not moves_responses(assess(method, noise()[0], y, cv=cv))
+
+
+def test_early_stops_give_the_same_tests_when_shuffles_are_spread_over_workers(monkeypatch):
+    found = assess(GeneRidge(n_features=5), *noise(), cv=3, n_permutations=45)
+    jobs = [(found.protocol, replace(found.tasks[0], y=noise(k)[1])) for k in range(5)]
+    given = found.shuffler(), jobs, [-0.9, -0.2, 0.0, 0.1, 0.9]
+    alone = Sequential(*given).tests(1)
+    monkeypatch.setattr(Workers, "cores", 32)
+    assert [x.null.tolist() for x in Sequential(*given).tests(1).values()] == [
+        x.null.tolist() for x in alone.values()
+    ]
+    assert (len(alone[0].null), len(alone[4].null)) == (20, 45)
 
 
 def test_responses_are_taken_a_few_at_a_time_with_the_same_results(monkeypatch):

@@ -67,7 +67,7 @@ def usual(paper):
 def test_every_drug_meets_the_same_checks(paper):
     _, analysis = usual(paper)
     found, signals = analysis.checked, analysis.checked.signals
-    assert found.controls == Controls(n_permutations=19, n_random=19)
+    assert found.controls == Controls(n_permutations=19, n_random=19, workers=analysis.p.workers)
     assert signals["drug"].tolist() == ["drug0", "drug1"]
     assert signals[["p", "p_within_tissue", "tissue", "batch"]].notna().all(axis=None)
     assert (signals["q"] <= 0.05).tolist() == [True, False]

@@ -92,6 +92,8 @@ def assess(
         splits[:] = [(train[~np.isin(line[train], line[test])], test) for train, test in splits]
         if any(len(set(target[train])) < 2 for train, _ in splits):
             raise InputError("cv has a split that trains on only one class or value. Shuffle or stratify it.")
+        if np.unique(target, return_counts=True)[1].max() >= min(len(train) for train, _ in splits):
+            splits = list(splits)  # No longer blind: they have passed a test that a shuffle might fail.
         task = replace(task, splits=splits)
     genes = pd.RangeIndex(values.shape[1]) if features is None else features
     labels = {name: pd.Series(each, name=name) for name, each in known.items() if each is not None}

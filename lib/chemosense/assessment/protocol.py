@@ -104,9 +104,7 @@ class Protocol:
     def fit_together(self, task: Task, Y: Floats) -> list[HeldOut]:
         """`fit` for each row of Y as the task's response."""
         size = min(self.sizes[0], task.X.shape[1])
-        fits = paths.evaluate_together(
-            self.method_for(task), task.X, Y, task.splits, size, task.rows, task.groups
-        )
+        fits = paths.evaluate_together(self.method_for(task), task.X, Y, task.splits, size, task.rows)
         return [self.read(replace(task, y=found.y), found) for found in fits]
 
     def dealt(self, task: Task, rng: np.random.Generator, rounds: int = folds.N_ROUNDS) -> Task:

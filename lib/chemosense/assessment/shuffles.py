@@ -23,6 +23,7 @@ ALPHA = 0.05
 FEWEST_SHUFFLES = 20
 """Even a hopeless drug gets this many shuffles, for its chance level and its interval."""
 _MOST_CALLS_HELD = 10_000_000
+_JOBS_TO_FILL_A_CORE = 4
 
 Statistic = Callable[[Protocol, Task], ArrayLike]
 """A module-level function that gives a few numbers for a task, whose profiles may have been shuffled."""
@@ -60,9 +61,10 @@ class Shuffler:
         splits = task.splits
         if not isinstance(splits, Blind) or self.controls.together:
             return 1
-        if splits.cells is not None and self.within is not None:  # Too few samples are alike in both.
-            return 1
-        return min(protocol.responses_at_once(task), _MOST_CALLS_HELD // sum(len(x) for _, x in splits) + 2)
+        # Only cells keep both classes in every training set; but few samples share a cell and a label.
+        valid = not protocol.method.classifies if splits.cells is None else self.within is None
+        most = _MOST_CALLS_HELD // sum(len(test) for _, test in splits) + 2
+        return min(protocol.responses_at_once(task), most) if valid else 1
 
     def scores(self, protocol: Protocol, task: Task, numbers: range) -> Floats:
         """Shuffles × 2: the held-out score, and the best score at any N."""
@@ -140,12 +142,14 @@ class Sequential:
         self.nulls = {k: np.empty((0, 2)) for k in moving}
 
     def _extend(self, patience: Mapping[int, int], end: int) -> None:
-        """Give these jobs more shuffles. One that cannot stop early is spread over the workers."""
-        shuffler, work = self.shuffler, []
+        """Give these jobs more shuffles. Each stops at its `patience`, unless workers would be idle."""
+        shuffler, workers, work = self.shuffler, self.shuffler.controls.workers, []
+        spread = workers.scheduler or len(patience) < _JOBS_TO_FILL_A_CORE * (workers.cores - 1)
         for k, most in patience.items():
             numbers = range(len(self.nulls[k]), end)
-            pieces = [numbers] if most else _pieces(numbers, shuffler.at_once(*self.jobs[k]))
-            work += [(self.jobs[k][1], k, piece, self.observed[k], most) for piece in pieces]
+            pieces = [numbers] if most and not spread else _pieces(numbers, shuffler.at_once(*self.jobs[k]))
+            left = most - len(self._hits(k)) if most else 0
+            work += [(self.jobs[k][1], k, piece, self.observed[k], left) for piece in pieces]
         if not work:
             return
         (tasks, jobs, *more), shared = zip(*work, strict=True), (shuffler, [p for p, _ in self.jobs])
@@ -165,7 +169,12 @@ class Sequential:
     def tests(self, n_whole: int = 0) -> dict[int, Test]:
         """The test of each job that has something to shuffle. The first `n_whole` get every shuffle."""
         n, patience = self.shuffler.controls.n_permutations, self.shuffler.controls.patience(len(self.jobs))
-        self._extend({k: 0 if k < n_whole else patience for k in self.nulls}, n)
+        first = max(FEWEST_SHUFFLES, min(self.shuffler.at_once(*job) for job in self.jobs)) if patience else n
+        end, active = 0, {k: 0 if k < n_whole else patience for k in self.nulls}
+        while active and end < n:
+            end = min(max(2 * end, first), n)
+            self._extend(active, end)
+            active = {k: most for k, most in active.items() if not 0 < most <= len(self._hits(k))}
         return {k: self._test(k, patience) for k in self.nulls}
 
     def lengthened(self, tests: dict[int, Test]) -> dict[int, Test]:

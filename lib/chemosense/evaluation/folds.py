@@ -156,6 +156,6 @@ def jackknife_or_ten_fold(
 def inner_jackknife(y: Floats, groups: Indices | None = None) -> Indices:
     """By the same rule, the fold of each sample of a training set."""
     line = group_codes(len(y), groups)
-    if len(y) <= MOST_LEFT_OUT_SINGLY or line.max() < MOST_LEFT_OUT_SINGLY:
+    if line.max() < MOST_LEFT_OUT_SINGLY:
         return line
     return deal(len(y), 10, stream(0, "inner folds"), strata=y, groups=groups)

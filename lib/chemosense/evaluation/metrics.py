@@ -48,7 +48,7 @@ def ranks(values: Floats) -> Floats:
     centred = values - values[0]
     span = np.abs(centred).max(axis=0)
     rounded = np.round(centred / np.where(span > 0, span, 1.0), 9)
-    if rounded.ndim > 1 or np.isnan(span):
+    if rounded.ndim > 1 or not np.isfinite(span):
         return rankdata(rounded, axis=0)
     # A bootstrap ranks thousands of short vectors, on which SciPy's checks cost ten times the ranking.
     ascending = np.sort(rounded)

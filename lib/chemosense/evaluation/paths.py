@@ -350,24 +350,16 @@ def evaluate(
 
 
 def evaluate_together(
-    method: PathEstimator,
-    X: Floats,
-    Y: Floats,
-    splits: Sequence[Split],
-    size: int,
-    rows: Indices,
-    groups: Indices | None = None,
+    method: PathEstimator, X: Floats, Y: Floats, splits: Sequence[Split], size: int, rows: Indices
 ) -> list[Evaluation]:
-    """What `evaluate` gives for each row of Y at one N, but with no models and no order of merit."""
-    folds, unranked = [], np.arange(size)
+    """What `evaluate` gives for each row of Y at one N, but with no models and no order of merit.
+
+    For a classifier, every training set must have both classes, and no replicates.
+    """
+    folds, unranked, sizes = [], np.arange(size), np.array([size])
     for train, test in splits:
-        training, new, seen = imputed(X[rows[train]]), X[rows[test]], Y[:, train]
+        training, new = imputed(X[rows[train]]), X[rows[test]]
         new = np.where(np.isnan(new), training.mean(axis=0), new)
-        scores = np.array([np.full(len(test), constant_score(y, method.classifies)) for y in seen])
-        if (varies := np.ptp(seen, axis=1) > 0).any():
-            within = None if groups is None else codes(groups)[train]
-            scores[varies] = method.scores_together(training, seen[varies], new, size, within)
+        scores = method.scores_together(training, Y[:, train], new, size)
         folds.append([Fold(test, each[:, None], unranked) for each in scores])
-    return [
-        Evaluation(each, np.array([size]), y, method.classifies) for y, *each in zip(Y, *folds, strict=True)
-    ]
+    return [Evaluation(each, sizes, y, method.classifies) for y, *each in zip(Y, *folds, strict=True)]

@@ -119,12 +119,12 @@ class PathEstimator(BaseEstimator, ABC):
         """Responses × features: `merit` for each row of Y."""
         return np.array([self.merit(X, y) for y in Y])
 
-    def scores_together(self, X: Floats, Y: Floats, new: Floats, size: int, groups: Indices | None) -> Floats:
+    def scores_together(self, X: Floats, Y: Floats, new: Floats, size: int) -> Floats:
         """Responses × new samples: for each row of Y, the scores of a fit on its own best N features."""
         by_feature, scores = np.vstack([X, new]).T.copy(), np.empty((len(Y), len(new)))
         for k, merit in enumerate(self.merits(X, Y)):
             best = by_feature[best_first(merit, size)].T.copy()
-            model = self.fit_path(best[: len(X)], Y[k], np.array([size]), groups)
+            model = self.fit_path(best[: len(X)], Y[k], np.array([size]))
             scores[k] = model.scores(best[len(X) :])[:, 0]
         return scores
 

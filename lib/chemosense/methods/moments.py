@@ -72,8 +72,9 @@ def _update(moments: Moments, X: Floats, rows: Indices, label: int, sign: float)
         moments.counts[label],
     )
     n_single = len(rows) % 4
-    for j in range(len(origin) if len(rows) and not (count or n_single) else 0):
-        means[j] = X[rows[0], j] - origin[j]  # Any start would do, but a near one costs no digits.
+    if len(rows) and not (count or n_single):
+        for j in range(len(origin)):
+            means[j] = X[rows[0], j] - origin[j]  # Any start would do, but a near one costs no digits.
     for row in rows[:n_single]:
         count += sign
         for j in range(len(origin)):

@@ -84,7 +84,9 @@ def _sorted_by(keys: NDArray[np.uint32], positions: Indices) -> Indices:
             spare[starts[digit]] = positions[j]
             starts[digit] += 1
         positions, spare = spare, positions
-    for j in range(1, len(positions) if lowest else 0):
+    if not lowest:
+        return positions
+    for j in range(1, len(positions)):
         position, k = positions[j], j
         while k and keys[np.uintp(positions[np.uintp(k - 1)])] > keys[np.uintp(position)]:
             positions[k], k = positions[k - 1], k - 1

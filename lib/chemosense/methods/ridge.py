@@ -79,7 +79,7 @@ class GeneRidge(CorrelationRanked):
         """On every gene, a further response costs next to nothing."""
         return 1 if selecting else 10_000
 
-    def scores_together(self, X: Floats, Y: Floats, new: Floats, size: int, groups: Indices | None) -> Floats:
+    def scores_together(self, X: Floats, Y: Floats, new: Floats, size: int) -> Floats:
         """The responses share the z-scores and the eigenvectors, which are nearly all of the work."""
         standardiser = Standardiser.of(X)
         Z = standardiser(X)
