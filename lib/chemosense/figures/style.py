@@ -44,6 +44,9 @@ _SHARPNESS = 1.5
 RC: Any = {
     "axes.axisbelow": True,
     "axes.edgecolor": "#555555",
+    # Ticks are written in full: a factor such as 1e6 would stand in the title's place.
+    "axes.formatter.limits": (-12, 12),
+    "axes.formatter.useoffset": False,
     "axes.prop_cycle": cycler(color=SERIES),
     "axes.spines.right": False,
     "axes.spines.top": False,
