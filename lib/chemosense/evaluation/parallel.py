@@ -24,8 +24,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_JOBS = 1024
-SECONDS_ALONE = 5.0
-"""Workers take seconds to start, so they would only delay an analysis that needs no longer than this."""
+SECONDS_ALONE = 16.0
+"""Workers would only delay a short analysis, so they start after this much work, divided by the cores."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Workers:
     ) -> Iterator[tuple[int, Result]]:
         with threadpool_limits(1):
             if self.when_needed and self.scheduler is None and self.cores > 1:
-                yield from _pool_of(self.n_jobs).until_ready(job, waiting)
+                yield from _pool_of(self.cores).until_ready(job, waiting)
             if not waiting:
                 return
             with self._backend(job) as work:
@@ -95,19 +95,19 @@ class Workers:
 class _Pool:
     """Local workers, which are started in the background once there has been enough work."""
 
-    def __init__(self, n_jobs: int) -> None:
-        self.n_jobs, self.seconds, self.starter = n_jobs, 0.0, Thread(target=self._start, daemon=True)
+    def __init__(self, cores: int) -> None:
+        self.cores, self.seconds, self.starter = cores, 0.0, Thread(target=self._start, daemon=True)
 
     def _start(self) -> None:
-        with _local(self.n_jobs), suppress(RuntimeError):  # Python is exiting, or a job will say why.
-            Parallel()(delayed(os.getpid)() for _ in range(effective_n_jobs(self.n_jobs)))
+        with _local(self.cores), suppress(RuntimeError):  # Python is exiting, or a job will say why.
+            Parallel()(delayed(os.getpid)() for _ in range(self.cores))
 
     def until_ready(
         self, job: Callable[[Item], Result], waiting: list[tuple[int, Item]]
     ) -> Iterator[tuple[int, Result]]:
         """Take jobs off the list, and do them here."""
         while waiting and (self.starter.ident is None or self.starter.is_alive()):
-            if self.seconds >= SECONDS_ALONE and self.starter.ident is None:
+            if self.seconds * self.cores >= SECONDS_ALONE and self.starter.ident is None:
                 self.starter.start()
             start, found = time.perf_counter(), _numbered(job, *waiting.pop(0))
             self.seconds += time.perf_counter() - start
