@@ -156,7 +156,7 @@ def test_what_could_change_the_predictions_is_a_doubt(lung):
     assert "only these are used" in new_cohort(panel, lung[40:].iloc[:, ::3]).doubts[0]
 
 
-@pytest.mark.parametrize("header", [["ID", "Gene Symbol"], ["probe", "gene"]])
+@pytest.mark.parametrize("header", [["ID", "Gene Symbol"], ["probe", "gene"], ["affy", "hgnc"]])
 def test_the_map_of_the_new_samples_is_not_needed_for_training_on_symbols(header, lung):
     probes = [f"{at}_at" for at in range(lung.shape[1])]
     probe_map = pd.DataFrame(zip(probes, lung.columns, strict=True), columns=header)

@@ -1,6 +1,7 @@
 """The symbol and the place of each feature, from its own table or from a probe map."""
 
 import re
+from collections.abc import Collection
 
 import pandas as pd
 
@@ -13,7 +14,8 @@ from chemosense.data.tables.profiles import Profiles
 from chemosense.errors import InputError
 from chemosense.wording import count, listing, quote
 
-_SYMBOL = re.compile(r"[A-Za-z][\w.@-]{1,24}")
+_SYMBOL = re.compile(r"(?!ENS[A-Z]+\d)[A-Za-z][A-Za-z\d.@-]{1,24}")
+"""Ensembl ids do not match, nor do the probes of the common arrays."""
 _FIELDS = {
     "symbol": headings.SYMBOL,
     "description": headings.DESCRIPTION,
@@ -45,7 +47,7 @@ def describe_features(profiles: Profiles, probe_map: Cells | None, notes: Notes)
     return features
 
 
-def _are_symbols(cells: pd.Series) -> bool:
+def _are_symbols(cells: Collection[str]) -> bool:
     return 2 * len({cell for cell in cells if _SYMBOL.fullmatch(cell)}) > len(cells)
 
 
@@ -68,8 +70,13 @@ def _mapped_symbols(probes: pd.Index, cells: Cells, notes: Notes) -> pd.Series |
             f"{quote(probes[0])}. Give the map for this platform as `probe_map`, or none."
         )
     headed = headings.find(cells.header, headings.SYMBOL)
-    # A first column that is headed "gene" may hold ids.
-    if headed == [probe_at] and (probe_at or headings.heading_key(cells.header[0]) not in ("gene", "genes")):
+    if headed or len(columns) != 2:
+        # A first column that is headed "gene" may hold ids.
+        may_be_ids = not probe_at and headings.heading_key(cells.header[0]) in ("gene", "genes")
+        has_symbols = headed == [probe_at] and not may_be_ids
+    else:
+        has_symbols = _are_symbols(known) and not _are_symbols(set(columns[1 - probe_at]))
+    if has_symbols:
         notes.add(f"{cells.name} was not needed for a table of symbols, such as {quote(probes[0])}.")
         return None
     others = headed or (range(2) if len(columns) == 2 else [])
