@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,12 +47,22 @@ def _as_text(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(_STARTS_A_FORMULA) else value
 
 
-def write_csv(path: Path, table: "pd.DataFrame") -> None:
-    """Write a table without its index. Text that starts like a formula gets a leading apostrophe."""
+def _csv(table: "pd.DataFrame") -> bytes:
     safe = table.rename(columns=_as_text)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(_as_text)
-    write_whole(path, safe.to_csv(index=False, lineterminator="\n", float_format="%.10g"))
+    return safe.to_csv(index=False, lineterminator="\n", float_format="%.10g").encode()
+
+
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    """Write a table without its index. Text that starts like a formula gets a leading apostrophe."""
+    write_whole(path, _csv(table))
+
+
+def place_aside(folder: Path, stem: str) -> Path:
+    """The first of `earlier/stem-1`, `earlier/stem-2` and so on that is not taken."""
+    places = (folder / SET_ASIDE / f"{stem}-{k}" for k in count(1))
+    return next(place for place in places if not place.exists())
 
 
 def earlier_files(folder: Path, planned: Iterable[str] = ()) -> set[str]:
@@ -60,25 +71,25 @@ def earlier_files(folder: Path, planned: Iterable[str] = ()) -> set[str]:
     ours = set(listing.read_text(encoding="utf-8").split()) if listing.is_file() else set()
     found = {file.name for file in folder.glob("*.csv")}
     found |= {name for name in ours.union(planned) if name == Path(name).name and (folder / name).is_file()}
-    if folder.is_file() or found - ours:
+    if folder.is_file() or (folder / SET_ASIDE).is_file() or found - ours:
         raise InputError(f"Writing to {folder} could replace a file of yours. Set `out` to a new folder.")
     return found
 
 
-def write_files(folder: Path, files: Mapping[str, "pd.DataFrame | bytes"]) -> list[str]:
-    """Write a notebook's files, given by name. Returns those of an earlier run that were set aside.
+def write_files(folder: Path, files: Mapping[str, "pd.DataFrame | bytes"]) -> Path | None:
+    """Write a notebook's files, given by name.
 
-    They move to a folder of their own: beside the new ones, they would pass for part of this run.
+    Unless they repeat every earlier one, those all move to a folder of their own, which is returned. Any that
+    stayed would pass for part of this run.
     """
-    earlier = earlier_files(folder, files)
-    write_whole(folder / _OUR_FILES, "\n".join(sorted(earlier.union(files))))
-    for file, content in files.items():
-        if isinstance(content, bytes):
-            write_whole(folder / file, content)
-        else:
-            write_csv(folder / file, content)
-    older = sorted(earlier.difference(files))
-    for file in older:
-        (folder / SET_ASIDE).mkdir(exist_ok=True)
-        (folder / file).replace(folder / SET_ASIDE / file)
-    return older
+    contents = {name: each if isinstance(each, bytes) else _csv(each) for name, each in files.items()}
+    earlier, kept = earlier_files(folder, files), None
+    if any((folder / name).read_bytes() != contents.get(name) for name in earlier):
+        kept = place_aside(folder, "run")
+        kept.mkdir(parents=True)
+        for name in earlier:
+            (folder / name).replace(kept / name)
+    write_whole(folder / _OUR_FILES, "\n".join(sorted(files)))
+    for name, content in contents.items():
+        write_whole(folder / name, content)
+    return kept

@@ -70,11 +70,26 @@ def test_names_stay_text_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
         assert list(csv.reader(file)) == [["sample", "'+x"], ["'=1+1", "-1.5"], ["'@A1", "0"], ["HT-29", "2"]]
 
 
-def test_a_notebooks_own_folder_replaces_its_tables_but_never_a_users(tmp_path):
+def test_a_notebooks_own_folder_keeps_each_run_that_differs_and_replaces_a_repeat(tmp_path):
     table = pd.DataFrame({"x": [1]})
-    write_files(tmp_path, {"responses.csv": table, "new_predictions.csv": table})
-    write_files(tmp_path, {"responses.csv": table + 1})
-    assert {file.name: file.read_text() for file in tmp_path.glob("*.csv")} == {"responses.csv": "x\n2\n"}
+    first = {"a.csv": table, "model.zip": b"one"}
+    assert write_files(tmp_path, {"a.csv": table}) is write_files(tmp_path, first) is None
+    assert write_files(tmp_path, first | {"a.csv": table + 1}) == tmp_path / "earlier" / "run-1"
+    assert write_files(tmp_path, {"a.csv": table + 1}) == tmp_path / "earlier" / "run-2"
+    found = {str(file.relative_to(tmp_path)): file.read_text() for file in tmp_path.rglob("[!.]*.*")}
+    assert found == {
+        "a.csv": "x\n2\n",
+        "earlier/run-1/a.csv": "x\n1\n",
+        "earlier/run-1/model.zip": "one",
+        "earlier/run-2/a.csv": "x\n2\n",
+        "earlier/run-2/model.zip": "one",
+    }
+
+
+def test_a_notebook_never_replaces_a_users_table(tmp_path):
+    table = pd.DataFrame({"x": [1]})
+    write_files(tmp_path, {"classes.csv": table})
+    write_files(tmp_path, {"responses.csv": table})
     (tmp_path / "classes.csv").write_text("mine")
     with pytest.raises(InputError, match="could replace a file of yours"):
         write_files(tmp_path, {"classes.csv": table})

@@ -59,7 +59,8 @@ def run(lab, tmp_path_factory):
             reply = client.execute_interactive(cell, output_hook=messages.append, timeout=600)["content"]
             if reply["status"] != "ok":
                 raise Stopped(reply["evalue"])
-        return [message["content"]["data"] for message in messages if message["msg_type"] == "display_data"]
+        shown = [message["content"]["data"] for message in messages if message["msg_type"] == "display_data"]
+        return [data for data in shown if data]  # A slow cell also makes an empty place for its bar.
 
     yield run
     client.stop_channels()
@@ -97,10 +98,11 @@ def test_a_students_own_variables_break_nothing_but_a_slip_is_caught(run):
 
 
 def test_predicting_new_samples_afterwards_loses_no_table_and_mixes_no_runs(run, lab):
-    run(f"{FIRST}\n{OWN}", OPENING, SCREEN, LAST)
+    for _ in range(2):
+        assert "earlier run" not in words(run(f"{FIRST}\n{OWN}", OPENING, SCREEN, LAST))
     before = {file.name: file.read_bytes() for file in (lab / "mine").glob("*.csv")}
     said = words(run("new_expression = 'data/examples/new_expression.csv'", OPENING, NEW, LAST))
     assert {file.name: file.read_bytes() for file in (lab / "mine").rglob("*.csv")}.items() > before.items()
     assert (lab / "mine" / "new_predictions.csv").exists()
     assert not (lab / "mine" / "accuracies.csv").exists()
-    assert "This run did not make accuracies.csv" in said
+    assert "are kept in mine/earlier/run-1/" in said

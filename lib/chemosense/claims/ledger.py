@@ -16,7 +16,7 @@ from chemosense.claims.results import Result
 from chemosense.claims.verdicts import verdict
 from chemosense.data.panel import OWN
 from chemosense.errors import MissingDownload
-from chemosense.files import SET_ASIDE, earlier_files, write_files
+from chemosense.files import earlier_files, write_files
 from chemosense.sections import Section, Skipped
 
 Reporters = Mapping[str, Callable[[], Iterable[Result]]]
@@ -109,10 +109,10 @@ class Ledger:
         files: dict[str, Any] = {f"{name}.csv": x for name, x in {**answer.tables, **self._tables}.items()}
         files |= {f"{name}.pdf": figure.pdf() for name, figure in self._figures.items()} | {**answer.files}
         text = f"The files of the cells that were run are in {out.name}/: {', '.join(files)}."
-        if older := write_files(out, files):
+        if kept := write_files(out, files):
             text += (
-                f"\n\nThis run did not make {', '.join(older)}, so an earlier run's copies were moved to"
-                f" {out.name}/{SET_ASIDE}/. If you skipped cells, run them and then this one again."
+                f"\n\nAn earlier run's files differ, and are kept in {out.name}/{kept.relative_to(out)}/."
+                " If you skipped cells, run them and then this one again."
             )
         return text
 

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -13,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from chemosense.claims.record import Record, record_in
 from chemosense.errors import InputError
-from chemosense.files import SET_ASIDE, write_whole
+from chemosense.files import SET_ASIDE, place_aside, write_whole
 from chemosense.suite import notebooks
 
 MANIFEST = "chemosense.json"
@@ -126,8 +125,7 @@ class ResultsFolder:
             earlier = {name for name in manifest.files_of(stem) if (self.path / name).is_file()}
             before = manifest.compare if stem == COMPARE else manifest.runs.get(stem)
             if state and earlier and (state != before or earlier - names):
-                places = (self.path / SET_ASIDE / f"{stem}-{k}" for k in count(1))
-                kept = ResultsFolder(next(place for place in places if not place.exists()))
+                kept = ResultsFolder(place_aside(self.path, stem))
                 kept._take(self.path, stem, earlier, before)
             self._take(scratch, stem, names, state)
         return kept
