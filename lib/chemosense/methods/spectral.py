@@ -2,9 +2,9 @@
 
 A jackknife of principal-component regression is thousands of these, each of a few dozen rows. At that size
 LAPACK spends its time on overhead, on eigenvectors that are not wanted, and on care for close eigenvalues.
-The steps here are the textbook ones (Householder reduction, Sturm counts, twisted factorisation), with inner
-loops that vectorise. They are accurate only where the leading eigenvalues stand apart, so that is checked,
-and any other matrix is declined.
+The steps here are the textbook ones (Householder reduction, Sturm counts, Newton's method, twisted
+factorisation), with inner loops that vectorise. They are accurate only where the leading eigenvalues stand
+apart, so that is checked, and any other matrix is declined.
 
 The kernels share one file because Numba's cache does not notice a change to a callee in another.
 """
@@ -22,6 +22,9 @@ An eigenvector's error is about 1e-15 divided by this distance.
 
 _STRIDE = 8
 """Rows of T that a Sturm sequence takes between rescalings, and values in the widest SIMD register."""
+
+_QUARTERINGS, _NEWTON_STEPS = 6, 6
+"""Before Newton's method is first tried, which is enough for most matrices; and the most steps of a try."""
 
 # Division by zero must give infinity, not raise. Sums may be taken in any order, as BLAS takes them.
 kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
@@ -185,8 +188,39 @@ def _count_above(entries: Floats, squares: Floats, shifts: Floats, work: Floats)
 
 
 @kernel
+def _converge(entries: Floats, squares: Floats, roots: Floats, work: Floats) -> bool:
+    """Move each root to an eigenvalue of T, by Newton's method on the determinant; or return False."""
+    minors, earlier, slopes, earlier_slopes = work[0], work[1], work[2], work[3]
+    for _ in range(_NEWTON_STEPS):
+        for s in range(len(roots)):
+            minors[s], earlier[s], slopes[s], earlier_slopes[s] = 1.0, 0.0, 0.0, 0.0
+        for start in range(0, len(entries), _STRIDE):
+            for s in range(len(roots)):
+                minor, before, slope, slope_before = minors[s], earlier[s], slopes[s], earlier_slopes[s]
+                for step in range(_STRIDE):
+                    i = np.uintp(start + step)
+                    shifted = roots[s] - entries[i]
+                    slope, slope_before = shifted * slope + (minor - squares[i] * slope_before), slope
+                    minor, before = shifted * minor - squares[i] * before, minor
+                scale = 1 / (abs(minor) + abs(before) + abs(slope))
+                minors[s], earlier[s] = minor * scale, before * scale
+                slopes[s], earlier_slopes[s] = slope * scale, slope_before * scale
+        settled = True
+        for s in range(len(roots)):
+            move = minors[s] / slopes[s]
+            roots[s] -= move
+            settled &= abs(move) < GAP**2  # What is left is about its square, divided by the gap.
+        if settled:
+            return True
+    return False
+
+
+@kernel
 def _leading_eigenvalues(diagonal: Floats, beside: Floats, rank: int) -> Floats:
-    """T's largest eigenvalues, by quartering; none unless each is over GAP from the next, and from zero."""
+    """T's largest eigenvalues; none unless each is over GAP from the next, and from zero.
+
+    Their intervals are quartered until Newton's method finds roots, and counts prove them the right ones.
+    """
     # No eigenvalue of a semi-definite tridiagonal matrix is more than twice its largest entry.
     unit = 1e-300
     for entry in diagonal:
@@ -195,11 +229,11 @@ def _leading_eigenvalues(diagonal: Floats, beside: Floats, rank: int) -> Floats:
     for i in range(len(diagonal)):
         # Were T split in two, a minor of zero would make all the later ones zero.
         entries[i], squares[i] = diagonal[i] / unit, max((beside[i - 1] / unit) ** 2, 1e-60) if i else 0.0
-    low, width = np.zeros(rank), 1.0
-    shifts, work = np.zeros(_padded(3 * rank)), np.zeros((3, _padded(3 * rank)))
+    low, roots, width = np.zeros(rank), np.zeros(_padded(rank)), 1.0
+    shifts, work = np.zeros(_padded(3 * rank)), np.zeros((4, _padded(3 * rank)))
     for s in range(len(shifts)):
         shifts[s] = 1.0
-    for _ in range(26):
+    while width > GAP / 100:
         width /= 4
         for k in range(rank):
             for cut in range(3):
@@ -207,13 +241,16 @@ def _leading_eigenvalues(diagonal: Floats, beside: Floats, rank: int) -> Floats:
         above = _count_above(entries, squares, shifts, work)
         for k in range(rank):
             low[k] += width * ((above[3 * k] > k) + (above[3 * k + 1] > k) + (above[3 * k + 2] > k))
-    for k in range(rank):
-        shifts[k] = low[k] - GAP * low[0]
-    above, apart = _count_above(entries, squares, shifts, work), shifts[rank - 1] > 0
-    for k in range(rank):
-        apart &= above[k] == k + 1
-        low[k] *= unit
-    return low[: rank * apart]
+        for k in range(len(roots)):
+            roots[k] = low[min(k, rank - 1)] + width / 2
+        if width <= 0.25**_QUARTERINGS and _converge(entries, squares, roots, work):
+            above = _count_above(entries, squares, roots - GAP * roots[0], work)
+            apart = roots[rank - 1] > GAP * roots[0]
+            for k in range(rank):
+                apart &= above[k] == k + 1
+            if apart:
+                return roots[:rank] * unit
+    return roots[:0]
 
 
 @kernel
