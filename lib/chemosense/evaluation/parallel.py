@@ -24,8 +24,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_JOBS = 1024
-SECONDS_ALONE = 16.0
-"""Workers would only delay a short analysis, so they start after this much work, divided by the cores."""
+SECONDS_ALONE = 32.0
+"""Workers would only delay a short analysis. They start once this much work, divided by the cores, is due."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Workers:
 
 
 class _Pool:
-    """Local workers, which are started in the background once there has been enough work."""
+    """Local workers, which are started in the background once enough work is done or in sight."""
 
     def __init__(self, cores: int) -> None:
         self.cores, self.seconds, self.starter = cores, 0.0, Thread(target=self._start, daemon=True)
@@ -106,11 +106,14 @@ class _Pool:
         self, job: Callable[[Item], Result], waiting: list[tuple[int, Item]]
     ) -> Iterator[tuple[int, Result]]:
         """Take jobs off the list, and do them here."""
+        latest = [0.0, 0.0]  # Two, since a job that has to load its kernels is no guide to the rest.
         while waiting and (self.starter.ident is None or self.starter.is_alive()):
-            if self.seconds * self.cores >= SECONDS_ALONE and self.starter.ident is None:
+            due = self.seconds + min(latest) * len(waiting)
+            if due * self.cores >= SECONDS_ALONE and self.starter.ident is None:
                 self.starter.start()
             start, found = time.perf_counter(), _numbered(job, *waiting.pop(0))
-            self.seconds += time.perf_counter() - start
+            latest = [latest[1], time.perf_counter() - start]
+            self.seconds += latest[1]
             yield found
 
 
