@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from chemosense.methods.smo import optimise, solve
+from chemosense.methods.smo import inverse_curvatures, optimise, solve
 
 STEPS = 10**7
 
@@ -59,7 +59,7 @@ def test_rows_labelled_zero_are_held_out_and_get_their_margins():
     X, labels = problem(1)
     kernel, train = rbf_kernel(X), np.arange(len(X)) % 4 > 0
     dual, residual = np.zeros(len(X)), labels.copy()
-    offset, _ = optimise(kernel, labels * train, 3.0, dual, residual, 1e-8, STEPS)
+    offset, _ = optimise(kernel, inverse_curvatures(kernel), labels * train, 3.0, dual, residual, 1e-8, STEPS)
     alone, alone_offset, _ = solve(kernel[np.ix_(train, train)], labels[train], 3.0, 1e-8, STEPS)
     assert not dual[~train].any()
     np.testing.assert_allclose(labels - residual + offset, kernel[:, train] @ alone + alone_offset, atol=1e-7)
@@ -68,7 +68,7 @@ def test_rows_labelled_zero_are_held_out_and_get_their_margins():
 def test_a_multiplier_a_rounding_error_from_its_limit_does_not_set_the_intercept():
     kernel, labels = np.ones((4, 4)), np.array([1.0, 1.0, -1.0, -1.0])
     dual = labels * [np.nextafter(1, 0), 1, 1, 1]
-    offset, _ = optimise(kernel, labels, 1.0, dual, labels.copy(), 1e-3, STEPS)
+    offset, _ = optimise(kernel, inverse_curvatures(kernel), labels, 1.0, dual, labels.copy(), 1e-3, STEPS)
     assert offset == 0
 
 

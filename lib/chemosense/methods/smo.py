@@ -25,16 +25,37 @@ WHOLE_REGISTERS = 16
 # A compiler may not vectorise the search for the largest float, but may for the largest integer. So a
 # candidate is one integer: the leading bits of its value, then its row number in the last twenty.
 ROW_BITS = (1 << 20) - 1
-NO_ROW = -(1 << 63) + 1
 MAGNITUDE_BITS = (1 << 63) - 1
+
+BARRED = 1e150
+"""Taken from the value of a row that may not move. Skipping the row would cost a branch."""
 
 
 @njit(cache=True, inline="always")
 def _candidate(value: float, row: int) -> int:
-    """An integer that sorts as `value` does, to nine digits, and holds `row`."""
+    """An integer that holds `row` and, to nine digits, sorts as `value` does if that is not negative."""
+    return int(np.float64(value).view(np.int64) & ~ROW_BITS) | row
+
+
+@njit(cache=True, inline="always")
+def _signed_candidate(value: float, row: int) -> int:
+    """The same for a value of either sign."""
     bits = np.float64(value).view(np.int64)
-    in_order = bits ^ ((bits >> 63) & MAGNITUDE_BITS)
-    return int(in_order & ~ROW_BITS) | row
+    return int((bits ^ ((bits >> 63) & MAGNITUDE_BITS)) & ~ROW_BITS) | row
+
+
+@njit(cache=True, error_model="numpy")
+def inverse_curvatures(kernel: Floats) -> Floats:
+    """For each pair of rows, one over their squared distance. Every step needs a row of these."""
+    n = len(kernel)
+    diagonal, found = np.empty(n), np.empty((n, n))
+    for k in range(n):
+        diagonal[k] = kernel[k, k]
+    for i in range(n):
+        own = diagonal[i]
+        for k in range(n):
+            found[i, k] = 1 / max(own + diagonal[k] - 2 * kernel[i, k], FLAT)
+    return found
 
 
 @njit(cache=True, error_model="numpy")
@@ -56,43 +77,54 @@ def _intercept(lower: Floats, upper: Floats, dual: Floats, residual: Floats) -> 
 
 @njit(cache=True, error_model="numpy")
 def optimise(
-    kernel: Floats, labels: Floats, C: float, dual: Floats, residual: Floats, tol: float, max_steps: int
+    kernel: Floats,
+    inverse: Floats,
+    labels: Floats,
+    C: float,
+    dual: Floats,
+    residual: Floats,
+    tol: float,
+    max_steps: int,
 ) -> tuple[float, int]:
     """Improve a feasible `dual` and its `residual` in place, until no pair is out of order by over `tol`.
 
-    Returns the intercept and the number of steps, which is `max_steps` if that was not enough.
+    `inverse` holds the kernel's `inverse_curvatures`. Returns the intercept and the number of steps, which is
+    `max_steps` if that was not enough.
     """
     n = len(dual)
-    limits = np.empty((3, n))
-    lower, upper, diagonal = limits[0], limits[1], limits[2]
+    limits = np.empty((4, n))
+    lower, upper, no_fall, no_rise = limits[0], limits[1], limits[2], limits[3]
     for k in range(n):
-        lower[k], upper[k], diagonal[k] = min(C * labels[k], 0.0), max(C * labels[k], 0.0), kernel[k, k]
+        lower[k], upper[k] = min(C * labels[k], 0.0), max(C * labels[k], 0.0)
+        no_fall[k], no_rise[k] = BARRED * (dual[k] <= lower[k]), BARRED * (dual[k] >= upper[k])
     i, j, step, steps = 0, 0, 0.0, 0
     while True:
         # Apply the last step, and find the largest residual among the multipliers that can rise.
-        best = NO_ROW
+        best = -MAGNITUDE_BITS
         for k in range(n):
             value = residual[k] - step * (kernel[i, k] - kernel[j, k])
             residual[k] = value
-            best = max(best, _candidate(value, k) if dual[k] < upper[k] else NO_ROW)
-        if best == NO_ROW or steps == max_steps:
-            break
+            best = max(best, _signed_candidate(value - no_rise[k], k))
         i = best & ROW_BITS
+        if no_rise[i] or steps == max_steps:
+            break
 
         # Its partner is the multiplier that can fall with the most gain.
-        best, top, own = NO_ROW, residual[i], diagonal[i]
+        best, top = -1, residual[i]
         for k in range(n):
-            gap = top - residual[k]
-            gain = gap * gap / max(own + diagonal[k] - 2 * kernel[i, k], FLAT)
-            best = max(best, _candidate(gain, k) if (dual[k] > lower[k]) & (gap > tol) else NO_ROW)
-        if best == NO_ROW:
+            gap = top - residual[k] - no_fall[k]
+            veto = int(np.int64(gap > tol)) - 1  # Zero, or all the bits of −1.
+            best = max(best, _candidate(gap * gap * inverse[i, k], k) | veto)
+        if best < 0:
             break
         j = best & ROW_BITS
 
         rise, fall = upper[i] - dual[i], dual[j] - lower[j]
-        step = min((top - residual[j]) / max(own + diagonal[j] - 2 * kernel[i, j], FLAT), rise, fall)
+        step = min((top - residual[j]) * inverse[i, j], rise, fall)
         dual[i] = upper[i] if step == rise else dual[i] + step
         dual[j] = lower[j] if step == fall else dual[j] - step
+        no_fall[i], no_rise[i] = BARRED * (dual[i] <= lower[i]), BARRED * (dual[i] >= upper[i])
+        no_fall[j], no_rise[j] = BARRED * (dual[j] <= lower[j]), BARRED * (dual[j] >= upper[j])
         steps += 1
     return _intercept(lower, upper, dual, residual), steps
 
@@ -105,7 +137,7 @@ def solve(kernel: Floats, labels: Floats, C: float, tol: float, max_steps: int) 
     (array([-0.5,  0.5]), -1.0, True)
     """
     dual, residual = np.zeros(len(labels)), labels.copy()
-    offset, steps = optimise(kernel, labels, C, dual, residual, tol, max_steps)
+    offset, steps = optimise(kernel, inverse_curvatures(kernel), labels, C, dual, residual, tol, max_steps)
     return dual, offset, steps < max_steps
 
 
@@ -156,7 +188,7 @@ def best_setting(
     error, folds_done = np.zeros(len(costs) * n_kernels), np.zeros(len(costs) * n_kernels, dtype=np.intp)
     duals, residuals = np.empty((n_kernels, n_folds, n)), np.empty((n_kernels, n_folds, n))
     last_cost, training_labels = np.zeros((n_kernels, n_folds)), np.empty(n)
-    converged = True
+    inverse, converged = [inverse_curvatures(kernels[g]) for g in range(n_kernels)], True
     while True:
         leader = 0
         for setting in range(len(error)):
@@ -170,7 +202,9 @@ def best_setting(
         for k in range(n):
             training_labels[k] = 0.0 if fold_of[k] == fold else labels[k]
         _carry_over(labels, dual, residual, last_cost[g, fold], costs[c])
-        offset, steps = optimise(kernels[g], training_labels, costs[c], dual, residual, tol, max_steps)
+        offset, steps = optimise(
+            kernels[g], inverse[g], training_labels, costs[c], dual, residual, tol, max_steps
+        )
         converged &= steps < max_steps
         last_cost[g, fold] = costs[c]
         error[leader] += _error_rate(labels, training_labels, residual, offset)
@@ -203,5 +237,8 @@ def tune_and_solve(
         padded = _padded(kernels, labels, fold_of)
         c, g, accuracy, converged = best_setting(padded[0], padded[1], padded[2], costs, tol, max_steps)
     dual.fill(0.0)
-    offset, steps = optimise(kernels[g], labels, costs[c], dual, labels.copy(), tol, max_steps)
+    kernel, residual = kernels[g], labels.copy()
+    offset, steps = optimise(
+        kernel, inverse_curvatures(kernel), labels, costs[c], dual, residual, tol, max_steps
+    )
     return c, g, accuracy, offset, converged and steps < max_steps
