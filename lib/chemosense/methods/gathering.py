@@ -54,15 +54,19 @@ def copy_block(X: Floats, rows: Indices, columns: Indices, taken: Floats) -> boo
 
 
 @njit(cache=True)
-def lowest_known(X: Floats, rows: Indices) -> Floats:
-    """Each column's lowest known value in these rows, or zero if it has none, without a copy of them."""
-    lowest = np.full(X.shape[1], np.inf)
-    for row in checked_rows(rows, len(X)):
-        for j in range(len(lowest)):
-            lowest[j] = X[row, j] if X[row, j] < lowest[j] else lowest[j]
-    for j in range(len(lowest)):
-        lowest[j] = lowest[j] if lowest[j] < np.inf else 0.0
-    return lowest
+def extremes(X: Floats, rows: Indices, stop: int) -> tuple[Floats, Floats]:
+    """The lowest and highest known value of the first `stop` columns in these rows; ±inf if there is none.
+
+    >>> extremes(np.array([[np.nan, 2.0], [3.0, 1.0], [9.0, 9.0]]), np.array([0, 1]), 2)
+    (array([3., 1.]), array([3., 2.]))
+    """
+    low, high, last = np.full(stop, np.inf), np.full(stop, -np.inf), len(checked_rows(rows, len(X))) - 1
+    # One row to a pass compiles to masked stores, which are very slow on some processors.
+    for i in range(0, len(rows), 3):
+        x0, x1, x2 = X[rows[i]], X[rows[min(i + 1, last)]], X[rows[min(i + 2, last)]]
+        for j in range(stop):
+            low[j], high[j] = min(low[j], x0[j], x1[j], x2[j]), max(high[j], x0[j], x1[j], x2[j])
+    return low, high
 
 
 @njit(cache=True)

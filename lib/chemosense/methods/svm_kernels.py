@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from chemosense.arrays import Floats, Indices, Mask
-from chemosense.methods.gathering import copy_block
+from chemosense.methods.gathering import copy_block, extremes
 
 SCALINGS = ("range", "standard", "none")
 BLOCK = 512
@@ -33,7 +33,7 @@ class Scaling(NamedTuple):
 
 def fit_scaling(X: Floats, kind: str, stop: int) -> Scaling:
     """Scale each of the first `stop` features by its range, by its population SD, or not at all."""
-    low, high = _extremes(X, np.arange(len(X)), stop)
+    low, high = extremes(X, np.arange(len(X)), stop)
     factor = _factors(low, high, kind == "range")
     if kind == "standard":
         for start in range(0, stop, BLOCK):
@@ -50,16 +50,6 @@ def _factors(low: Floats, high: Floats, by_range: bool) -> Floats:
         varies = high[j] - low[j] > 1e-15 * abs(low[j]) + 1e-150
         factor[j] = (1 / (high[j] - low[j]) if by_range else 1.0) if varies else 0.0
     return factor
-
-
-@njit(cache=True)
-def _extremes(X: Floats, rows: Indices, stop: int) -> tuple[Floats, Floats]:
-    low, high = X[rows[0], :stop].copy(), X[rows[0], :stop].copy()
-    for row in rows[1:]:
-        for feature in range(stop):
-            value = X[row, feature]
-            low[feature], high[feature] = min(low[feature], value), max(high[feature], value)
-    return low, high
 
 
 @njit(cache=True)
@@ -100,7 +90,7 @@ class RangeKernel(NamedTuple):
     @classmethod
     def of(cls, X: Floats, rows: Indices, kind: str) -> Self | None:
         """For features that are scaled by their range or not at all; None if there is a gap."""
-        low, high = _extremes(X, rows, X.shape[1])
+        low, high = extremes(X, rows, X.shape[1])
         scaling = Scaling(low, _factors(low, high, kind == "range"))
         kernel = linear_kernel(X, rows, scaling)
         whole = cls(X, rows, kind == "range", scaling, high, _at_ends(X, rows, low, high), kernel)
@@ -144,7 +134,7 @@ def _stretch(
     """
     block, every = np.empty((len(rows), len(columns))), np.arange(len(rows))
     copy_block(X, rows, columns, block)
-    low, high = _extremes(block, every, len(columns))
+    low, high = extremes(block, every, len(columns))
     new, gain, start = _factors(low, high, by_range), np.empty(len(columns)), np.empty(len(columns))
     for k in range(len(columns)):
         start[k] = origin[columns[k]]

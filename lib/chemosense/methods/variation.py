@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from chemosense.arrays import Floats, Indices, Mask
 from chemosense.errors import InputError
+from chemosense.methods.gathering import extremes
 
 
 def variable_genes(
@@ -67,7 +68,8 @@ def variable_genes(
 def _tests_passed(
     values: Floats, pairs: Indices, fold: float, span: float, pair_fold: float, n_pairs: int
 ) -> Indices:
-    low, high = _extremes(values)
+    _check_positive(values)
+    low, high = extremes(values, np.arange(len(values)), values.shape[1])
     counts = _pairs_that_differ(values, pairs, pair_fold)
     for j in range(len(counts)):
         counts[j] = (high[j] >= fold * low[j]) + (high[j] - low[j] >= span) + (0 < n_pairs <= counts[j])
@@ -75,19 +77,16 @@ def _tests_passed(
 
 
 @njit(cache=True)
-def _extremes(values: Floats) -> tuple[Floats, Floats]:
-    low, high = values[0].copy(), values[0].copy()
+def _check_positive(values: Floats) -> None:
     n_positive = 0
     for row in range(len(values)):
-        for j in range(len(low)):
-            low[j], high[j] = min(low[j], values[row, j]), max(high[j], values[row, j])
+        for j in range(values.shape[1]):
             n_positive += values[row, j] > 0
     if n_positive < values.size:
         raise InputError(
             "The variation filter needs positive intensities, with none missing. "
             "Floor them first; on another scale, skip the filter."
         )
-    return low, high
 
 
 @njit(cache=True)

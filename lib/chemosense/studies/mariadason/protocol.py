@@ -19,7 +19,7 @@ from chemosense.evaluation.intervals import bootstrap, refitted
 from chemosense.evaluation.metrics import best_position
 from chemosense.evaluation.paths import Evaluation, Fold, RowScreen
 from chemosense.evaluation.seeds import stream
-from chemosense.methods.gathering import lowest_known
+from chemosense.methods.gathering import extremes
 from chemosense.methods.pcr import ScreenedPCR
 from chemosense.methods.ranking import best_first
 
@@ -35,7 +35,8 @@ def best_expressed(X: Floats, count: int, rows: Indices) -> Indices:
     >>> best_expressed(np.array([[9.0, 3.0, 5.0], [1.0, 4.0, 6.0]]), 2, np.arange(2))
     array([1, 2])
     """
-    lowest, kept = lowest_known(X, rows), np.zeros(X.shape[1], dtype=np.bool_)
+    lowest, kept = extremes(X, rows, X.shape[1])[0], np.zeros(X.shape[1], dtype=np.bool_)
+    lowest[lowest == np.inf] = 0.0
     kept[best_first(lowest - lowest.min(), count)] = True
     return np.flatnonzero(kept)
 
