@@ -135,7 +135,8 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def paths(self) -> list[HeldOut]:
         """For each drug, the jackknife at every N if it is featured, and else in steps of ten."""
-        whole = [self._regression(1).fit(task) for task, _ in self.fits]
+        tasks = [task for task, _ in self.fits]
+        whole = self.assessment.controls.each(Regression.fit, self._regression(1), tasks, "Every N")
         return whole + self.assessment.held_out[len(whole) :]
 
     @cached_property
@@ -155,10 +156,10 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def baselines(self) -> pd.DataFrame:
         """With N chosen inside the fold, and hindsight over every N."""
-        rows, interval = list[Row](), self.assessment.interval
-        for (task, _), path in zip(self.fits, self.paths, strict=False):
-            inner = partial(protocol.inner_folds, self.p.seed, task.drug)
-            nested = replace(self.protocol, n_genes=None, inner=inner).fit(task)
+        rows, interval, tasks = list[Row](), self.assessment.interval, [task for task, _ in self.fits]
+        job = partial(protocol.with_nested_choice, seed=self.p.seed)
+        fits = self.assessment.controls.each(job, self.protocol, tasks, "Choosing N in each fold")
+        for task, nested, path in zip(tasks, fits, self.paths, strict=False):
             rows.append((task.drug, "nested", "reading", interval(task, nested)))
             rows.append((task.drug, "hindsight", "leak", interval(task, path.with_hindsight())))
         table = pd.concat([self.assessment.baselines, comparison(rows)], ignore_index=True)
@@ -167,9 +168,11 @@ class Analysis(BaseAnalysis[Parameters, Task]):
     @cached_property
     def random_paths(self) -> list[list[HeldOut]]:
         """For each featured drug, a few draws of random genes along the path of N."""
-        method, draws = self.protocol, self.assessment.controls.draws
-        lists = ((task, draws(task, method.candidates(task), method.sizes[-1])) for task, _ in self.fits)
-        return [[method.fit(task, genes) for genes in islice(each, RANDOM_PATHS)] for task, each in lists]
+        method, controls, found = self.protocol, self.assessment.controls, []
+        for task, _ in self.fits:
+            lists = islice(controls.draws(task, method.candidates(task), method.sizes[-1]), RANDOM_PATHS)
+            found.append(controls.each(Regression.fit, method, [task] * RANDOM_PATHS, "Random genes", lists))
+        return found
 
     @property
     def alternatives(self) -> dict[str, dict[str, Any]]:

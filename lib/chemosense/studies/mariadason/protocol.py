@@ -93,9 +93,13 @@ class Regression(Protocol):
         return replace(held, by_fold={"variance_in_components": np.array(shares)})
 
 
-def inner_folds(seed: int, drug: str, y: Floats, groups: Indices | None) -> Indices:
-    """The folds in which a training set chooses N for itself, which the paper did not do."""
-    return deal(len(y), INNER_FOLDS, stream(seed, "inner", drug), groups=groups)
+def with_nested_choice(protocol: Protocol, task: Task, seed: int) -> HeldOut:
+    """The jackknife in which each training set chooses N for itself, which the paper did not do."""
+
+    def inner(y: Floats, groups: Indices | None) -> Indices:
+        return deal(len(y), INNER_FOLDS, stream(seed, "inner", task.drug), groups=groups)
+
+    return replace(protocol, n_genes=None, inner=inner).fit(task)
 
 
 def resamples(seed: int, drug: str) -> np.random.Generator:
