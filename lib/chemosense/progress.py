@@ -57,6 +57,7 @@ def progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """The items, with a bar once they have taken two seconds."""
     form = "{l_bar}{bar:10}| {remaining} left"
     options = {"total": total, "desc": label, "bar_format": form, "ascii": " >=", "leave": False}
+    options["smoothing"] = 0  # Jobs vary, so their mean is a better guide than the last few.
     if "IPython" not in sys.modules or not hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
         yield from tqdm(items, miniters=1, **options, **_on_stderr(delay=2))
         return

@@ -43,7 +43,7 @@ class Unit:
 
 
 def plan(lines: Lines, p: Parameters) -> list[Unit]:
-    """Every unit, with the quickest last so that workers finish together."""
+    """Every unit: new tissues, new lines, and then the learning curves."""
     tissue, response = lines.labels.get("tissue"), lines.response
     # No response has a say in the folds, so they are the same for every drug as well as every method.
     folds = k_fold(len(response), N_FOLDS, stream(p.seed, "compare", "folds"), strata=tissue)
