@@ -62,8 +62,7 @@ class Cache:
         files = [self.path / f"{self.code}-{_digest((inputs, item))}{_SUFFIX}" for item in items]
         results = {k: found for k, file in enumerate(files) if (found := _read(file)) is not None}
         self.reused = len(results)
-        # In the order of their hashes, quick and slow jobs are mixed, so the time left can be estimated.
-        missing = sorted((k for k in range(len(items)) if k not in results), key=files.__getitem__)
+        missing = [k for k in range(len(items)) if k not in results]
         work = partial(_with_the_same_code, LOADED_SOURCE, job) if workers.scheduler else job
         for k, result in workers.as_completed(work, shared, [items[k] for k in missing], label):
             _write(files[missing[k]], result)

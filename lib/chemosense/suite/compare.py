@@ -11,6 +11,7 @@ from scipy.stats import false_discovery_control
 
 from chemosense.data.panel import Panel
 from chemosense.evaluation.parallel import Workers
+from chemosense.evaluation.seeds import stream
 from chemosense.figures import compare as figures
 from chemosense.files import uninterrupted, write_csv, write_whole
 from chemosense.studies.analysis import load_data
@@ -45,7 +46,9 @@ def run_comparison(parameters: Mapping[str, Any], out: Path, workers: Workers) -
     contest, units = Contest.of(lines, p), plan(lines, p)
     if not cache.path.exists():
         compile_kernels(workers)
-    fits = cache.map(workers, fit, contest, units, "Comparing")
+    order = stream(0, "units").permutation(len(units))  # Mixed, or the slow ones would set the estimate.
+    mixed = cache.map(workers, fit, contest, [units[k] for k in order], "Comparing")
+    fits = [mixed[k] for k in order.argsort()]
     if cache.reused:
         print(f"compare: {cache.reused} of {len(units)} units came from {cache.path}", file=sys.stderr)
     tables = tabulate(lines, contest.methods, units, fits)
